@@ -1,0 +1,153 @@
+//! What a valid file means, where that takes a default or more than one field.
+
+use super::file::{
+    AmiFamily, ClusterFile, Group, ServiceAccountEntry, TaintEffect, TaintEntry, TextMap,
+    VolumeEntry,
+};
+
+pub(crate) const LOG_TYPES: [&str; 5] = [
+    "api",
+    "audit",
+    "authenticator",
+    "controllerManager",
+    "scheduler",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum GroupKind {
+    Managed,
+    SelfManaged,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Sizes {
+    pub(crate) min: i32,
+    pub(crate) desired: i32,
+    pub(crate) max: i32,
+}
+
+impl ClusterFile {
+    pub(crate) fn is_existing(&self) -> bool {
+        self.existing_cluster == Some(true)
+    }
+
+    pub(crate) fn owner(&self) -> &str {
+        self.metadata.owner.as_deref().unwrap_or("default")
+    }
+
+    /// The version that the file insists on, if it names one.
+    pub(crate) fn pinned_version(&self) -> Option<&str> {
+        let version = self.metadata.version.as_deref()?;
+        let moving = ["latest", "auto"].iter().any(|word| version.eq_ignore_ascii_case(word));
+        (!moving).then_some(version)
+    }
+
+    pub(crate) fn groups(&self) -> impl Iterator<Item = (GroupKind, &Group)> {
+        let managed = self.managed_node_groups.iter().map(|group| (GroupKind::Managed, group));
+        managed.chain(self.node_groups.iter().map(|group| (GroupKind::SelfManaged, group)))
+    }
+
+    /// Whether the file names an existing network.
+    pub(crate) fn has_given_network(&self) -> bool {
+        let subnets = &self.vpc.subnets;
+        self.vpc.id.is_some() || !subnets.public.is_empty() || !subnets.private.is_empty()
+    }
+
+    /// The log types to turn on, spelt as EKS spells them.
+    pub(crate) fn log_types(&self) -> Option<Vec<&'static str>> {
+        let listed = self.cloud_watch.cluster_logging.enable_types.as_ref()?;
+        let has = |word: &str| listed.iter().any(|item| item.eq_ignore_ascii_case(word));
+        Some(LOG_TYPES.into_iter().filter(|name| has(name) || has("all") || has("*")).collect())
+    }
+}
+
+impl Group {
+    pub(crate) fn sizes(&self) -> Sizes {
+        let fallback = self.max_size.map_or(2, |max| max.min(2));
+        let min = self.min_size.or(self.desired_capacity).unwrap_or(fallback);
+        let desired = self.desired_capacity.unwrap_or(min);
+        // EKS refuses a maximum of zero.
+        let max = self.max_size.unwrap_or(desired.max(1));
+        Sizes { min, desired, max }
+    }
+
+    pub(crate) fn all_instance_types(&self) -> Vec<String> {
+        match (&self.instances_distribution, &self.instance_type) {
+            (Some(mix), _) if !mix.instance_types.is_empty() => mix.instance_types.clone(),
+            _ if !self.instance_types.is_empty() => self.instance_types.clone(),
+            (_, Some(instance_type)) => vec![instance_type.clone()],
+            _ => vec!["m5.large".to_owned()],
+        }
+    }
+
+    pub(crate) fn family(&self) -> AmiFamily {
+        self.ami_family.unwrap_or(AmiFamily::AmazonLinux2023)
+    }
+
+    /// The image's id, unless `ami` is one of eksctl's words for "look it up".
+    pub(crate) fn custom_image(&self) -> Option<&str> {
+        self.ami.as_deref().filter(|ami| ami.starts_with("ami-"))
+    }
+
+    pub(crate) fn is_private(&self) -> bool {
+        self.private_networking == Some(true)
+    }
+
+    pub(crate) fn allows_ssh(&self) -> bool {
+        let ssh = &self.ssh;
+        let names_key = ssh.public_key_name.is_some()
+            || ssh.public_key.is_some()
+            || ssh.public_key_path.is_some();
+        ssh.allow.unwrap_or(names_key)
+    }
+
+    /// The file's labels, and the two that eksctl adds and workloads select on.
+    pub(crate) fn node_labels(&self, cluster: &str) -> TextMap {
+        let mut labels = self.labels.clone();
+        // A label's value holds 63 characters and ends in a letter or digit; a name need not.
+        let value = |name: &str| {
+            let cut: String = name.chars().take(63).collect();
+            cut.trim_end_matches(['-', '_']).to_owned()
+        };
+        labels.insert("alpha.eksctl.io/cluster-name".to_owned(), value(cluster));
+        labels.insert("alpha.eksctl.io/nodegroup-name".to_owned(), value(&self.name));
+        labels
+    }
+
+    /// The disk that holds images and pod data.
+    pub(crate) fn data_volume(&self) -> VolumeEntry {
+        VolumeEntry {
+            volume_name: self.volume_name.clone(),
+            volume_size: Some(self.volume_size.unwrap_or(80)),
+            volume_type: self.volume_type.clone(),
+            volume_encrypted: self.volume_encrypted,
+            volume_kms_key_id: self.volume_kms_key_id.clone(),
+            volume_iops: self.volume_iops,
+            volume_throughput: self.volume_throughput,
+            snapshot_id: None,
+        }
+    }
+}
+
+impl AmiFamily {
+    pub(crate) fn is_windows(self) -> bool {
+        !matches!(self, Self::AmazonLinux2023 | Self::Bottlerocket)
+    }
+}
+
+impl TaintEntry {
+    pub(crate) fn effect(&self) -> TaintEffect {
+        self.effect.unwrap_or(TaintEffect::NoSchedule)
+    }
+
+    /// As the kubelet writes it: `key=value:Effect`.
+    pub(crate) fn text(&self) -> String {
+        format!("{}={}:{}", self.key, self.value, self.effect())
+    }
+}
+
+impl ServiceAccountEntry {
+    pub(crate) fn namespace(&self) -> &str {
+        self.metadata.namespace.as_deref().unwrap_or("default")
+    }
+}

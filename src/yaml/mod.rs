@@ -1,0 +1,66 @@
+//! YAML in and out. `serde_yaml` is deprecated, so only `load.rs` names it.
+
+mod emit;
+mod limits;
+mod load;
+mod position;
+mod tree;
+
+use serde_json::Value;
+
+pub(crate) use emit::emit;
+pub(crate) use limits::MAX_BYTES;
+pub(crate) use load::load;
+pub(crate) use position::Position;
+pub(crate) use tree::{Content, Entry, Node, Scalars};
+
+/// Why a text is not YAML that eksup reads.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub(crate) message: String,
+    pub(crate) at: Option<Position>,
+}
+
+impl Fault {
+    fn new(message: impl Into<String>, at: Option<Position>) -> Self {
+        Self {
+            message: message.into(),
+            at,
+        }
+    }
+}
+
+impl std::fmt::Display for Fault {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.message)?;
+        self.at.map_or(Ok(()), |at| {
+            write!(f, " (line {}, column {})", at.line, at.column)
+        })
+    }
+}
+
+/// One document, with typed scalars. An empty text is `Null`.
+pub(crate) fn parse(text: &str) -> Result<Value, String> {
+    parse_with(text, Scalars::Typed)
+}
+
+/// One document, in which every scalar but null is the string as typed.
+pub(crate) fn parse_as_text(text: &str) -> Result<Value, String> {
+    parse_with(text, Scalars::Text)
+}
+
+pub(crate) fn parse_with(text: &str, scalars: Scalars) -> Result<Value, String> {
+    match load(text).map_err(|fault| fault.to_string())?.as_slice() {
+        [] => Ok(Value::Null),
+        [document] => document
+            .to_value(scalars)
+            .map_err(|fault| fault.to_string()),
+        several => Err(format!(
+            "expected one YAML document, found {}",
+            several.len()
+        )),
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,98 @@
+//! A document that remembers how each scalar was typed, and where.
+
+use std::collections::HashSet;
+
+use serde_json::{Map, Value};
+
+use super::{Fault, Position};
+
+#[derive(Default)]
+pub(crate) struct Node {
+    /// Unknown for empty values, block scalars and strings with escapes.
+    pub(crate) at: Option<Position>,
+    pub(crate) content: Content,
+}
+
+#[derive(Default)]
+pub(crate) enum Content {
+    #[default]
+    Null,
+    /// `typed` is the boolean or number that YAML makes of the text, if any.
+    Scalar {
+        text: String,
+        typed: Option<Value>,
+    },
+    List(Vec<Node>),
+    Map(Vec<Entry>),
+    /// A map with a collection for a key, which is how YAML reads an unquoted `{{ name }}`.
+    Template,
+}
+
+pub(crate) struct Entry {
+    pub(crate) key: String,
+    pub(crate) at: Option<Position>,
+    pub(crate) value: Node,
+}
+
+/// What becomes of scalars that look like numbers or booleans.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scalars {
+    Typed,
+    Text,
+    /// For IAM policies, where an account id is no number.
+    NumbersAsText,
+}
+
+impl Node {
+    pub(crate) fn to_value(&self, scalars: Scalars) -> Result<Value, Fault> {
+        Ok(match &self.content {
+            Content::Null => Value::Null,
+            Content::Scalar { text, typed } => match (typed, scalars) {
+                (Some(value), Scalars::Typed)
+                | (Some(value @ Value::Bool(_)), Scalars::NumbersAsText) => value.clone(),
+                _ => Value::String(text.clone()),
+            },
+            Content::List(items) => items
+                .iter()
+                .map(|item| item.to_value(scalars))
+                .collect::<Result<_, _>>()?,
+            Content::Map(entries) => {
+                let mut map = Map::new();
+                for Entry { key, at, value } in entries {
+                    if map.insert(key.clone(), value.to_value(scalars)?).is_some() {
+                        return Err(Fault::new(format!("the key {key:?} is repeated"), *at));
+                    }
+                }
+                Value::Object(map)
+            }
+            Content::Template => {
+                return Err(Fault::new(
+                    "`{{ … }}` is a placeholder that was never filled in",
+                    self.at,
+                ));
+            }
+        })
+    }
+}
+
+/// Adds what `<<` names to `entries`. The map's own keys win, then the earlier source.
+pub(super) fn merge(entries: &mut Vec<Entry>, sources: Vec<Node>) -> Result<(), &'static str> {
+    if sources.is_empty() {
+        return Ok(());
+    }
+    let mut taken: HashSet<String> = entries.iter().map(|entry| entry.key.clone()).collect();
+    let maps = sources.into_iter().flat_map(|source| match source.content {
+        Content::List(maps) => maps,
+        _ => vec![source],
+    });
+    for map in maps {
+        let Content::Map(mut merged) = map.content else {
+            return Err("`<<` takes a map or a list of maps");
+        };
+        // A key that one source repeats stays repeated, so that it is reported.
+        merged.retain(|entry| !taken.contains(&entry.key));
+        taken.extend(merged.iter().map(|entry| entry.key.clone()));
+        entries.append(&mut merged);
+    }
+    Ok(())
+}
