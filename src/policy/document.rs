@@ -1,0 +1,107 @@
+//! Writing and comparing IAM policy documents.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+pub(super) fn document(statements: Vec<Value>) -> Value {
+    json!({ "Version": "2012-10-17", "Statement": statements })
+}
+
+/// A statement that allows some actions, on every resource unless it is narrowed.
+pub(super) struct Allow {
+    actions: Vec<String>,
+    resources: Vec<String>,
+    /// Operator, then key.
+    conditions: BTreeMap<&'static str, BTreeMap<String, Value>>,
+}
+
+pub(super) fn allow(service: &str, actions: &[&str]) -> Allow {
+    Allow {
+        actions: Vec::new(),
+        resources: vec!["*".to_owned()],
+        conditions: BTreeMap::new(),
+    }
+    .and(service, actions)
+}
+
+impl Allow {
+    pub(super) fn and(mut self, service: &str, actions: &[&str]) -> Self {
+        self.actions
+            .extend(actions.iter().map(|action| format!("{service}:{action}")));
+        self
+    }
+
+    pub(super) fn on(mut self, resources: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.resources = resources.into_iter().map(Into::into).collect();
+        self
+    }
+
+    pub(super) fn when(
+        mut self,
+        operator: &'static str,
+        key: &str,
+        value: impl Into<Value>,
+    ) -> Self {
+        self.conditions
+            .entry(operator)
+            .or_default()
+            .insert(key.to_owned(), value.into());
+        self
+    }
+}
+
+impl From<Allow> for Value {
+    fn from(
+        Allow {
+            actions,
+            resources,
+            conditions,
+        }: Allow,
+    ) -> Self {
+        if conditions.is_empty() {
+            json!({ "Effect": "Allow", "Action": actions, "Resource": resources })
+        } else {
+            json!({ "Effect": "Allow", "Action": actions, "Resource": resources, "Condition": conditions })
+        }
+    }
+}
+
+/// Whether two documents mean the same, given the ways in which IAM rewrites what it stores.
+pub(crate) fn same_document(a: &Value, b: &Value) -> bool {
+    Meaning::of(a) == Meaning::of(b)
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Meaning<'a> {
+    Text(String),
+    Set(BTreeSet<Meaning<'a>>),
+    Map(BTreeMap<&'a str, Meaning<'a>>),
+}
+
+impl<'a> Meaning<'a> {
+    fn of(value: &'a Value) -> Self {
+        match value {
+            Value::String(text) => Self::Text(text.clone()),
+            Value::Array(items) => {
+                let mut set: BTreeSet<_> = items.iter().map(Self::of).collect();
+                let only = if set.len() == 1 {
+                    set.pop_first()
+                } else {
+                    None
+                };
+                only.unwrap_or(Self::Set(set))
+            }
+            Value::Object(map) => {
+                let said = map
+                    .iter()
+                    .filter(|(key, value)| !(*key == "Sid" && *value == ""));
+                Self::Map(
+                    said.map(|(key, value)| (key.as_str(), Self::of(value)))
+                        .collect(),
+                )
+            }
+            Value::Null | Value::Bool(_) | Value::Number(_) => Self::Text(value.to_string()),
+        }
+    }
+}
