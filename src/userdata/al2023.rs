@@ -154,11 +154,10 @@ fn files_part(host: &Host) -> Part {
         .files
         .iter()
         .map(|file| file_entry(&file.path, &file.content, file.mode));
-    let units = host.units.iter().filter_map(|unit| {
-        unit.content
-            .as_ref()
-            .map(|content| file_entry(&unit.path(), content, 0o644))
-    });
+    let units = host
+        .units
+        .iter()
+        .map(|unit| file_entry(&unit.path(), &unit.content, 0o644));
     let mut config = json!({ "write_files": files.chain(units).collect::<Vec<_>>() });
     config.sort_all_objects();
     Part::new(
@@ -183,14 +182,9 @@ fn units_part(units: &[Unit]) -> Option<Part> {
         return None;
     }
     let mut commands = String::from("systemctl daemon-reload\n");
-    for unit in units {
+    for unit in units.iter().filter(|unit| unit.enabled) {
         // Waiting here for a unit that is ordered after cloud-init would never end.
-        let verb = match (unit.enabled, &unit.content) {
-            (true, _) => "enable --now --no-block",
-            (false, None) => "disable --now --no-block",
-            (false, Some(_)) => continue,
-        };
-        commands += &format!("systemctl {verb} -- '{}'\n", unit.name);
+        commands += &format!("systemctl enable --now --no-block -- '{}'\n", unit.name);
     }
     Some(Part::new(SCRIPT, script(&commands)))
 }

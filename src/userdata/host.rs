@@ -30,8 +30,7 @@ pub(super) struct File {
 
 pub(super) struct Unit {
     pub(super) name: String,
-    /// `None` for a unit that the image already has: an empty unit file would mask it.
-    pub(super) content: Option<String>,
+    pub(super) content: String,
     pub(super) enabled: bool,
 }
 
@@ -164,12 +163,12 @@ impl Unit {
             return Err(invalid(
                 &format!("{field}.enabled"),
                 "is true, but a template cannot be started",
-                "remove it, and list an instance such as name@one.service with no content",
+                "remove it, and start an instance such as name@one.service from another unit",
             ));
         }
         Ok(Self {
             name: entry.name.clone(),
-            content: (!entry.content.trim().is_empty()).then(|| entry.content.clone()),
+            content: entry.content.clone(),
             enabled: entry.enabled.unwrap_or(!is_template),
         })
     }

@@ -13,6 +13,7 @@ use crate::spec::file::AmiFamily;
 const NODE_ENV: &str = "/etc/eksup/node.env";
 const PRE_BOOTSTRAP: &str = "eksup-pre-bootstrap";
 const BOOTSTRAP: &str = "eksup-bootstrap";
+const MAX_UNIT_LINE: usize = 2047;
 
 pub(super) fn render(node: &Node) -> Result<String> {
     check(node)?;
@@ -72,9 +73,36 @@ fn check(node: &Node) -> Result<()> {
             "set ami to the id of an image that does, such as Flatcar, and remove amiFamily",
         ));
     }
+    for (index, unit) in node.group.systemd_units.iter().enumerate() {
+        if let Some(line) = first_unreadable_line(&unit.content) {
+            return Err(invalid(
+                &format!("systemdUnits[{index}].content"),
+                &format!("has a fault on line {line}, at which Ignition would stop the boot"),
+                "make it a [Section], a Key=value or a comment, under 2,048 bytes; \
+                 a '\\' that continues a line must be its last character",
+            ));
+        }
+    }
     node.refuse_bottlerocket_settings("Ignition nodes")?;
     let hint = "write the kubelet's configuration under files, where the image reads it";
     node.refuse(&[Field::KubeletExtraConfig], "Ignition nodes", hint)
+}
+
+/// systemd skips a line that it cannot read, but Ignition rejects the whole configuration.
+fn first_unreadable_line(unit: &str) -> Option<usize> {
+    let mut is_continuation = false;
+    for (number, line) in (1..).zip(unit.split('\n')) {
+        let is_readable = match line.trim() {
+            _ if is_continuation => true,
+            header if header.starts_with('[') => header.find(']') == Some(header.len() - 1),
+            text => text.is_empty() || text.starts_with(['#', ';']) || text.contains('='),
+        };
+        if !is_readable || line.len() > MAX_UNIT_LINE {
+            return Some(number);
+        }
+        is_continuation = line.ends_with('\\');
+    }
+    None
 }
 
 fn first_special_mode(node: &Node, host: &Host) -> Option<usize> {
@@ -124,7 +152,7 @@ fn run_once(name: &str, order: &str, steps: &str) -> Unit {
     );
     Unit {
         name: format!("{name}.service"),
-        content: Some(content),
+        content,
         enabled: true,
     }
 }
@@ -134,7 +162,7 @@ fn start_uninstallable_units(node: &Node) -> Option<File> {
     let units = node.group.systemd_units.iter().filter(|unit| {
         let is_started = unit.enabled != Some(false) && !unit.name.contains("@.");
         let is_installable = unit.content.lines().any(|line| line.trim() == "[Install]");
-        is_started && !unit.content.trim().is_empty() && !is_installable
+        is_started && !is_installable
     });
     let wants: String = units.map(|unit| format!("Wants={}\n", unit.name)).collect();
     (!wants.is_empty()).then(|| File {
@@ -155,12 +183,10 @@ fn file_entry(file: &File) -> Value {
 }
 
 fn unit_entry(unit: &Unit) -> Value {
-    match &unit.content {
+    if unit.name.contains("@.") {
         // Disabling a template would disable its instances too.
-        Some(content) if unit.name.contains("@.") => {
-            json!({ "name": unit.name, "contents": content })
-        }
-        Some(content) => json!({ "name": unit.name, "contents": content, "enabled": unit.enabled }),
-        None => json!({ "name": unit.name, "enabled": unit.enabled }),
+        json!({ "name": unit.name, "contents": unit.content })
+    } else {
+        json!({ "name": unit.name, "contents": unit.content, "enabled": unit.enabled })
     }
 }

@@ -84,8 +84,6 @@ fn scripts_run_in_order_and_units_start_last_without_blocking() {
             { "name": "on.service", "content": UNIT },
             { "name": "off.service", "content": UNIT, "enabled": false },
             { "name": "each@.service", "content": UNIT },
-            { "name": "each@one.service" },
-            { "name": "stock.timer", "enabled": false },
         ],
     }));
     let expected = [
@@ -93,9 +91,7 @@ fn scripts_run_in_order_and_units_start_last_without_blocking() {
         "#!/usr/bin/python3\nprint(1)",
         "#!/bin/bash\ncat <<END\nkind: NodeConfig\nEND",
         "#!/bin/bash\nsystemctl daemon-reload\n\
-         systemctl enable --now --no-block -- 'on.service'\n\
-         systemctl enable --now --no-block -- 'each@one.service'\n\
-         systemctl disable --now --no-block -- 'stock.timer'\n",
+         systemctl enable --now --no-block -- 'on.service'\n",
     ];
     assert_eq!(scripts(&document), expected);
     let paths: Vec<_> = cloud_init_files(&document).into_keys().collect();

@@ -93,7 +93,7 @@ proptest! {
 
     #[test]
     fn ignition_text_stays_text(command in text(), content in text(), unit in text()) {
-        let (command, unit) = (format!("#!/bin/sh\n{command}"), format!("[Install]\n{unit}"));
+        let (command, unit) = (format!("#!/bin/sh\n{command}"), format!("[Install]\nA={}", unit.replace('\n', "\\\n")));
         let document = self_managed(json!({
             "ami": IMAGE,
             "bootstrapFormat": "ignition",

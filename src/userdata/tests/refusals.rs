@@ -194,6 +194,22 @@ fn unit_that_cannot_be_installed_is_refused() {
 }
 
 #[test]
+fn unit_that_would_stop_an_ignition_boot_is_refused() {
+    let long = format!("[Unit]\nA={}", "x".repeat(2046));
+    for content in [
+        "[Unit]\nhunter2",
+        "[Unit] # x",
+        "[Unit\nA=b",
+        "[Unit]\nA=b \\ \n c",
+        &long,
+    ] {
+        let units = json!([{ "name": "a.service", "content": content }]);
+        let fields = json!({ "ami": IMAGE, "bootstrapFormat": "ignition", "systemdUnits": units });
+        refused(fields, "systemdUnits[0].content");
+    }
+}
+
+#[test]
 fn override_that_al2023_would_misread_is_refused() {
     for text in [
         "apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec: [hunter2",

@@ -30,7 +30,6 @@ fn everything() -> Value {
             { "name": "hello.service", "content": format!("{service}[Install]\nWantedBy=multi-user.target\n") },
             { "name": "later.service", "content": service, "enabled": false },
             { "name": "each@.service", "content": service },
-            { "name": "fstrim.timer" },
         ],
     })
 }
