@@ -38,13 +38,22 @@ impl ClusterFile {
     /// The version that the file insists on, if it names one.
     pub(crate) fn pinned_version(&self) -> Option<&str> {
         let version = self.metadata.version.as_deref()?;
-        let moving = ["latest", "auto"].iter().any(|word| version.eq_ignore_ascii_case(word));
+        let moving = ["latest", "auto"]
+            .iter()
+            .any(|word| version.eq_ignore_ascii_case(word));
         (!moving).then_some(version)
     }
 
     pub(crate) fn groups(&self) -> impl Iterator<Item = (GroupKind, &Group)> {
-        let managed = self.managed_node_groups.iter().map(|group| (GroupKind::Managed, group));
-        managed.chain(self.node_groups.iter().map(|group| (GroupKind::SelfManaged, group)))
+        let managed = self
+            .managed_node_groups
+            .iter()
+            .map(|group| (GroupKind::Managed, group));
+        managed.chain(
+            self.node_groups
+                .iter()
+                .map(|group| (GroupKind::SelfManaged, group)),
+        )
     }
 
     /// Whether the file names an existing network.
@@ -57,7 +66,12 @@ impl ClusterFile {
     pub(crate) fn log_types(&self) -> Option<Vec<&'static str>> {
         let listed = self.cloud_watch.cluster_logging.enable_types.as_ref()?;
         let has = |word: &str| listed.iter().any(|item| item.eq_ignore_ascii_case(word));
-        Some(LOG_TYPES.into_iter().filter(|name| has(name) || has("all") || has("*")).collect())
+        Some(
+            LOG_TYPES
+                .into_iter()
+                .filter(|name| has(name) || has("all") || has("*"))
+                .collect(),
+        )
     }
 }
 
@@ -110,7 +124,10 @@ impl Group {
             cut.trim_end_matches(['-', '_']).to_owned()
         };
         labels.insert("alpha.eksctl.io/cluster-name".to_owned(), value(cluster));
-        labels.insert("alpha.eksctl.io/nodegroup-name".to_owned(), value(&self.name));
+        labels.insert(
+            "alpha.eksctl.io/nodegroup-name".to_owned(),
+            value(&self.name),
+        );
         labels
     }
 

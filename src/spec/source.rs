@@ -1,0 +1,101 @@
+//! Where a spec's fields came from, and what the reader made of them.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::error::Problem;
+use crate::yaml::Position;
+
+/// Longer than any valid key, and short enough that paths stay small.
+const MAX_KEY_IN_PATH: usize = 320;
+
+/// Empty for a spec that came from builders alone.
+#[derive(Clone, Default)]
+pub(crate) struct Source {
+    file: Option<String>,
+    positions: HashMap<String, Position>,
+    problems: Vec<Problem>,
+    /// Fields whose value the reader dropped.
+    unread: HashSet<String>,
+    /// Those fields, and all that contain them.
+    incomplete: HashSet<String>,
+}
+
+/// The path of `key` in the map at `parent`.
+pub(crate) fn key_path(parent: &str, key: &str) -> String {
+    let dot = if parent.is_empty() { "" } else { "." };
+    let key = key
+        .chars()
+        .take(MAX_KEY_IN_PATH)
+        .map(|c| if c.is_control() { '\u{fffd}' } else { c });
+    parent.chars().chain(dot.chars()).chain(key).collect()
+}
+
+/// The path itself, then each that contains it, down to the empty one.
+fn ancestors(field: &str) -> impl Iterator<Item = &str> {
+    let cuts = field
+        .rmatch_indices(['.', '['])
+        .filter_map(|(cut, _)| field.get(..cut));
+    std::iter::once(field).chain(cuts).chain([""])
+}
+
+impl Source {
+    pub(crate) fn named(file: Option<&str>) -> Self {
+        Self {
+            file: file.map(str::to_owned),
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn place(&mut self, field: &str, at: Option<Position>) {
+        if let Some(at) = at {
+            self.positions.insert(field.to_owned(), at);
+        }
+    }
+
+    /// A problem at the field, or at the nearest one around it that the file has.
+    pub(crate) fn problem(&self, field: &str, message: impl Into<String>) -> Problem {
+        let at = ancestors(field).find_map(|field| self.positions.get(field));
+        self.problem_at(field, at.copied(), message)
+    }
+
+    pub(crate) fn problem_at(
+        &self,
+        field: &str,
+        at: Option<Position>,
+        message: impl Into<String>,
+    ) -> Problem {
+        Problem {
+            field: (!field.is_empty()).then(|| field.to_owned()),
+            file: self.file.clone(),
+            line: at.map(|at| at.line),
+            column: at.map(|at| at.column),
+            ..Problem::new(message)
+        }
+    }
+
+    pub(crate) fn report(&mut self, problem: Problem) {
+        self.problems.push(problem);
+    }
+
+    pub(crate) fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    /// Keeps validation from complaining about a value that it never saw.
+    pub(crate) fn mark_unread(&mut self, field: &str) {
+        self.unread.insert(field.to_owned());
+        // The dots in an unknown key make no ancestors worth keeping.
+        let is_known =
+            |ancestor: &&str| *ancestor == field || self.positions.contains_key(*ancestor);
+        self.incomplete
+            .extend(ancestors(field).filter(is_known).map(str::to_owned));
+    }
+
+    pub(super) fn is_unread(&self, field: &str) -> bool {
+        !self.unread.is_empty() && ancestors(field).any(|field| self.unread.contains(field))
+    }
+
+    pub(super) fn is_incomplete(&self, field: &str) -> bool {
+        self.incomplete.contains(field) || self.is_unread(field)
+    }
+}

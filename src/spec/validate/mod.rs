@@ -1,0 +1,49 @@
+//! Everything that can be refused without asking AWS.
+//!
+//! A file may be partial, so checks refuse what it states and never what it leaves to the live cluster.
+
+mod access;
+mod addon;
+mod aws;
+mod boot;
+mod cluster;
+mod field;
+mod group;
+mod iam;
+mod kubernetes;
+mod network;
+mod placeholder;
+mod placement;
+mod scaling;
+mod tags;
+mod volume;
+pub(crate) mod wording;
+mod workload;
+
+use super::Source;
+use super::file::ClusterFile;
+use crate::error::Problem;
+use field::{Field, Findings};
+
+/// The reader's problems and ours, in the order of their lines.
+pub(super) fn problems(file: &ClusterFile, source: &Source) -> Vec<Problem> {
+    let value = serde_json::to_value(file).unwrap_or_default();
+    let findings = Findings::new(file, source);
+    let root = Field::root(&findings, &value);
+    // A field keeps its first problem only, so the most telling checks come first.
+    placeholder::check(&root);
+    cluster::check(&root);
+    network::check(&root);
+    access::check(&root);
+    addon::check(&root);
+    workload::check(&root);
+    group::check(&root);
+    iam::check_role_names(&root);
+    let mut problems = source.problems().to_vec();
+    problems.extend(findings.into_problems());
+    problems.sort_by_key(|problem| (problem.line.unwrap_or(usize::MAX), problem.column));
+    problems
+}
+
+#[cfg(test)]
+mod tests;
