@@ -154,6 +154,9 @@ impl Reader<'_> {
     }
 
     fn map(&mut self, shape: &Shape, entries: &[Entry], path: &str) -> Value {
+        if matches!(shape, Shape::Object(_)) {
+            self.budget.listed_objects += entries.len();
+        }
         let members = self.distinct(entries, path).into_iter().map_while(|entry| {
             let path = key_path(path, &entry.key);
             self.enter(&path, entry.at).then(|| {

@@ -62,6 +62,20 @@ impl ClusterFile {
         self.vpc.id.is_some() || !subnets.public.is_empty() || !subnets.private.is_empty()
     }
 
+    /// Where the file lists only private subnets, a group that does not choose can only mean those.
+    pub(super) fn infer_private_networking(&mut self) {
+        let subnets = &self.vpc.subnets;
+        if subnets.public.is_empty() && !subnets.private.is_empty() {
+            let groups = self
+                .managed_node_groups
+                .iter_mut()
+                .chain(&mut self.node_groups);
+            for group in groups.filter(|group| group.subnets.is_empty()) {
+                group.private_networking.get_or_insert(true);
+            }
+        }
+    }
+
     /// The log types to turn on, spelt as EKS spells them.
     pub(crate) fn log_types(&self) -> Option<Vec<&'static str>> {
         let listed = self.cloud_watch.cluster_logging.enable_types.as_ref()?;

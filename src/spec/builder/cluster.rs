@@ -46,7 +46,8 @@ impl ClusterSpecBuilder {
     /// [`ErrorKind::InvalidSpec`], whose [`problems`](Error::problems) lists every fault under its
     /// field's name in the file.
     pub fn build(self) -> Result<ClusterSpec, Error> {
-        let Self(file, source) = self;
+        let Self(mut file, source) = self;
+        file.infer_private_networking();
         let problems = validate::problems(&file, &source);
         let message = match problems.len() {
             0 => {

@@ -73,7 +73,7 @@ impl Addon {
 }
 
 impl ServiceAccount {
-    /// The service account of this name. It needs a policy or an existing role.
+    /// The service account of this name, with a new role that has no permissions yet.
     pub fn new(namespace: impl Into<String>, name: impl Into<String>) -> Self {
         let metadata = ObjectMeta {
             name: name.into(),

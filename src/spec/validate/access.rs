@@ -112,7 +112,9 @@ fn check_policy(policy: &Field) {
 }
 
 fn check_mapping(mapping: &Field) {
-    mapping.needs_any(&["arn", "account"]);
+    if !mapping.is_doubtful() {
+        mapping.needs_any(&["arn", "account"]);
+    }
     mapping.excludes("account", &["arn", "username", "groups"]);
     mapping
         .get("account")

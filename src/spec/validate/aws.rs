@@ -14,11 +14,12 @@ const PARTITIONS: [(&str, &str); 7] = [
 ];
 
 pub(super) fn is_region(text: &str) -> bool {
-    text.rsplit_once('-').is_some_and(|(place, number)| {
-        let is_word =
-            |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase());
-        place.contains('-') && place.split('-').all(is_word) && is_digits(number)
-    })
+    text.len() <= 32
+        && text.rsplit_once('-').is_some_and(|(place, number)| {
+            let is_word =
+                |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase());
+            place.contains('-') && place.split('-').all(is_word) && is_digits(number)
+        })
 }
 
 pub(super) fn is_account(text: &str) -> bool {

@@ -29,13 +29,12 @@ const FIXED_KUBELET_KEYS: [&str; 7] = [
     "serverTLSBootstrap",
 ];
 /// Bottlerocket's `kubernetes` settings that eksup writes, and where their values come from.
-const DERIVED_SETTINGS: [(&str, &str); 6] = [
+const DERIVED_SETTINGS: [(&str, &str); 5] = [
     ("cluster-name", "the cluster"),
     ("api-server", "the cluster"),
     ("cluster-certificate", "the cluster"),
     ("node-labels", "`labels`"),
     ("node-taints", "`taints`"),
-    ("max-pods", "`maxPodsPerNode`"),
 ];
 
 pub(super) fn check(root: &Field, at: &Field, kind: GroupKind, group: &Group) {
@@ -163,6 +162,7 @@ fn check_files(files: &Field) {
         }
         file.get("mode")
             .must_be("an octal mode such as 0644", |text| {
+                let text = text.strip_prefix("0o").unwrap_or(text);
                 (3..=4).contains(&text.len())
                     && text.bytes().all(|byte| matches!(byte, b'0'..=b'7'))
             });
@@ -181,6 +181,16 @@ fn check_units(units: &Field) {
             },
         );
         unit.get("content").required();
+        if unit
+            .get("name")
+            .text()
+            .is_some_and(|name| name.contains("@."))
+        {
+            unit.forbid(
+                &["enabled"],
+                "cannot be true for a template, which only its instances start",
+            );
+        }
     }
     distinct_by(units, "name");
 }
@@ -223,6 +233,8 @@ fn check_bottlerocket(at: &Field, group: &Group) {
             if let Some((_, origin)) = DERIVED_SETTINGS.iter().find(|(derived, _)| *derived == key)
             {
                 setting.refuse(format!("is written by eksup, from {origin}"));
+            } else if key == "max-pods" && group.max_pods_per_node.is_some() {
+                setting.refuse("cannot be used with `maxPodsPerNode`");
             }
         }
     }

@@ -42,10 +42,14 @@ pub(super) fn check_group(root: &Field, at: &Field, group: &Group) {
         given.iter().map(zone_of).collect()
     } else {
         let listed = root.get("availabilityZones");
-        listed
-            .items()
+        let zones = if listed.is_sound() {
+            listed.items()
+        } else {
+            Vec::new()
+        };
+        zones
             .iter()
-            .map(|zone| zone.text().filter(|_| zone.is_sound() && listed.is_sound()))
+            .map(|zone| zone.text().filter(|_| zone.is_sound()))
             .collect()
     };
     if let Some(available) = available

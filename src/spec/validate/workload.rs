@@ -47,12 +47,6 @@ fn check_service_account(account: &Field) {
     account.get("metadata.namespace").namespace();
     kubernetes::check_labels(&account.get("metadata.labels"));
     kubernetes::check_keys(&account.get("metadata.annotations"));
-    account.needs_any(&[
-        "attachPolicyARNs",
-        "attachPolicy",
-        "wellKnownPolicies",
-        "attachRoleARN",
-    ]);
     account.excludes(
         "attachRoleARN",
         &[
