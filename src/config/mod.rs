@@ -81,6 +81,10 @@ fn with_syntax_hint(problem: Problem, text: &str) -> Problem {
         .unwrap_or_default();
     if line.trim_start_matches(' ').starts_with('\t') {
         problem.with_hint("YAML is indented with spaces, not tabs")
+    } else if line.contains('\u{a0}') {
+        problem.with_hint("this line holds a no-break space, which YAML does not take for a space")
+    } else if line.starts_with("```") {
+        problem.with_hint("remove the Markdown fences")
     } else if line.contains("{{") || line.contains("${") {
         problem.with_hint(format!(
             "this line holds a placeholder: {}",

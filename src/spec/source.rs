@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use crate::error::Problem;
 use crate::yaml::Position;
 
-/// Longer than any valid key, and short enough that paths stay small.
-const MAX_KEY_IN_PATH: usize = 320;
+/// Longer than the path of any valid key, and short enough to keep one for each field.
+const MAX_PATH: usize = 400;
 
 /// Empty for a spec that came from builders alone.
 #[derive(Clone, Default)]
@@ -25,9 +25,13 @@ pub(crate) fn key_path(parent: &str, key: &str) -> String {
     let dot = if parent.is_empty() { "" } else { "." };
     let key = key
         .chars()
-        .take(MAX_KEY_IN_PATH)
         .map(|c| if c.is_control() { '\u{fffd}' } else { c });
-    parent.chars().chain(dot.chars()).chain(key).collect()
+    parent
+        .chars()
+        .chain(dot.chars())
+        .chain(key)
+        .take(MAX_PATH)
+        .collect()
 }
 
 /// The path itself, then each that contains it, down to the empty one.

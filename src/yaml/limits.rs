@@ -83,17 +83,19 @@ enum Flow {
     DoubleQuoted,
     Escape,
     Comment,
-    AnchorOrTag,
+    Anchor,
+    Tag,
 }
 
-const STATES: [Flow; 7] = [
+const STATES: [Flow; 8] = [
     Flow::Between,
     Flow::Plain,
     Flow::SingleQuoted,
     Flow::DoubleQuoted,
     Flow::Escape,
     Flow::Comment,
-    Flow::AnchorOrTag,
+    Flow::Anchor,
+    Flow::Tag,
 ];
 
 /// The parser takes quadratic time in the depth of brackets.
@@ -125,7 +127,8 @@ fn flow_nests_too_deep(text: &str) -> bool {
                     return true;
                 }
                 reach(state, depth);
-                if matches!(state, Flow::AnchorOrTag) {
+                // A tag may hold brackets, or end at one.
+                if matches!(state, Flow::Tag) {
                     reach(Flow::Between, depth);
                 }
             }
@@ -152,8 +155,12 @@ fn step(state: Flow, depth: usize, previous: char, c: char, following: char) -> 
         (Between, '#') => Comment,
         (Between, '\'') => SingleQuoted,
         (Between, '"') | (Escape, _) => DoubleQuoted,
-        (Between, '&' | '!' | '*') => AnchorOrTag,
-        (Between | AnchorOrTag, _) if blank(c) => Between,
+        (Between, '&' | '*') => Anchor,
+        (Between, '!') => Tag,
+        (Anchor, _) if !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_') => {
+            return step(Between, depth, previous, c, following);
+        }
+        (Between | Tag, _) if blank(c) => Between,
         (Between, _) => Plain,
         (Plain, ':') if blank(following) => Between,
         (Plain, '#') if blank(previous) => Comment,

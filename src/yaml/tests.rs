@@ -75,6 +75,12 @@ fn brackets_in_a_script_are_not_nesting() {
 }
 
 #[test]
+fn many_merges_in_brackets_are_not_nesting() {
+    let merges = "- <<: [*a, *b]\n".repeat(500);
+    assert!(parse(&format!("- &a {{x: 1}}\n- &b {{y: 2}}\n{merges}")).is_ok());
+}
+
+#[test]
 fn alias_bombs_are_refused() {
     let levels = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9)));
     let deep = format!("a0: &a0 x\n{}", levels.collect::<String>());

@@ -1,11 +1,15 @@
 //! EKS add-ons.
 
+use serde_json::Value;
+
 use super::aws::Arn;
 use super::field::{Field, distinct_by, made_of};
 use super::{iam, tags, workload};
 use crate::spec::document;
 use crate::yaml::Scalars;
 
+const MAX_CONFIGURATION_VALUES: usize = 50_000;
+const MAX_CONFIGURATION_FAULTS: usize = 5;
 /// What gives an add-on a role through OIDC.
 const OIDC_ROLE: [&str; 4] = [
     "serviceAccountRoleARN",
@@ -20,6 +24,7 @@ pub(super) fn check(root: &Field) {
         check_addon(&addon);
         check_roles(root, &addon);
     }
+    check_configurations(&addons);
     distinct_by(&addons, "name");
 }
 
@@ -35,12 +40,40 @@ fn check_addon(addon: &Field) {
     );
     addon.get("namespaceConfig.namespace").namespace();
     tags::check_with_clusters(&addon.get("tags"));
-    let values = addon.get("configurationValues");
-    if let Some(Err(reason)) = values
-        .text()
-        .map(|text| document::parse(text, Scalars::Typed))
+}
+
+/// Each text may expand to as much as a whole file, so together they get one budget.
+fn check_configurations(addons: &Field) {
+    let (mut values_read, mut faults) = (0, 0);
+    for field in addons
+        .items()
+        .iter()
+        .map(|addon| addon.get("configurationValues"))
     {
-        values.refuse(reason);
+        let Some(text) = field.text() else { continue };
+        match document::parse(text, Scalars::Typed) {
+            Ok(document) => values_read += document.values().map(count_values).sum::<usize>(),
+            Err(reason) => {
+                field.refuse(reason);
+                faults += 1;
+            }
+        }
+        if values_read > MAX_CONFIGURATION_VALUES {
+            return field.refuse(format!(
+                "brings the add-ons' configuration to more than {MAX_CONFIGURATION_VALUES} values"
+            ));
+        }
+        if faults == MAX_CONFIGURATION_FAULTS {
+            return;
+        }
+    }
+}
+
+fn count_values(value: &Value) -> usize {
+    1 + match value {
+        Value::Array(items) => items.iter().map(count_values).sum(),
+        Value::Object(entries) => entries.values().map(count_values).sum(),
+        _ => 0,
     }
 }
 

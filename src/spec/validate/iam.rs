@@ -30,7 +30,6 @@ pub(super) fn check_inline_policy(policy: &Field) {
     if !is_readable(policy) {
         return;
     }
-    placeholder::check_policy(policy);
     let size = policy
         .value
         .to_string()
@@ -38,10 +37,11 @@ pub(super) fn check_inline_policy(policy: &Field) {
         .filter(|c| !c.is_whitespace())
         .count();
     if size > MAX_INLINE_POLICY {
-        policy.refuse(format!(
+        return policy.refuse(format!(
             "has {size} characters; IAM's limit is {MAX_INLINE_POLICY}"
         ));
     }
+    placeholder::check_policy(policy);
     let mut statements = Vec::new();
     for (key, part) in policy.entries() {
         match key {
