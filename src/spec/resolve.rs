@@ -182,3 +182,13 @@ impl ServiceAccountEntry {
         self.metadata.namespace.as_deref().unwrap_or("default")
     }
 }
+
+impl super::file::AddonEntry {
+    /// Whether the file gives the add-on's service account a role through OIDC.
+    pub(crate) fn asks_for_role(&self) -> bool {
+        self.service_account_role_arn.is_some()
+            || !self.attach_policy_arns.is_empty()
+            || self.attach_policy.is_some()
+            || self.well_known_policies != Default::default()
+    }
+}

@@ -1,0 +1,156 @@
+//! Calling AWS: the clients, one retry policy for all of them, and the EKS token.
+
+mod config;
+mod failure;
+mod operations;
+mod request;
+mod token;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use aws_config::retry::RetryConfig;
+use aws_config::timeout::TimeoutConfig;
+use aws_config::{BehaviorVersion, Region, SdkConfig};
+use tokio::sync::Semaphore;
+
+pub(crate) use config::{assume_role, load_config};
+pub(crate) use failure::{ALREADY_EXISTS, OUTCOME_UNKNOWN, causes};
+pub(crate) use request::{Paged, Read, Write, client_token, required};
+pub use token::Token;
+pub(crate) use token::mint_token;
+
+use crate::error::Result;
+use crate::identity::Caller;
+use crate::wait::{Pacer, minutes};
+
+/// Calls in flight to one service in one region.
+const CONCURRENT_CALLS: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Service {
+    AutoScaling,
+    Ec2,
+    Eks,
+    Elb,
+    Iam,
+    Logs,
+    Ssm,
+    Sts,
+}
+
+impl Service {
+    /// Its name in IAM actions.
+    fn prefix(self) -> &'static str {
+        match self {
+            Self::AutoScaling => "autoscaling",
+            Self::Ec2 => "ec2",
+            Self::Eks => "eks",
+            Self::Elb => "elasticloadbalancing",
+            Self::Iam => "iam",
+            Self::Logs => "logs",
+            Self::Ssm => "ssm",
+            Self::Sts => "sts",
+        }
+    }
+}
+
+/// One service's share of a region's rate limits.
+#[derive(Debug)]
+struct Budget {
+    calls: Semaphore,
+    throttle: Pacer,
+}
+
+/// One region's clients. Every run of a `Provisioner` in that region shares them and their budgets.
+#[derive(Debug)]
+pub(crate) struct Clients {
+    pub(crate) config: SdkConfig,
+    pub(crate) region: String,
+    pub(crate) autoscaling: aws_sdk_autoscaling::Client,
+    pub(crate) ec2: aws_sdk_ec2::Client,
+    pub(crate) eks: aws_sdk_eks::Client,
+    pub(crate) elb: aws_sdk_elasticloadbalancing::Client,
+    pub(crate) elbv2: aws_sdk_elasticloadbalancingv2::Client,
+    pub(crate) iam: aws_sdk_iam::Client,
+    pub(crate) logs: aws_sdk_cloudwatchlogs::Client,
+    pub(crate) ssm: aws_sdk_ssm::Client,
+    sts: aws_sdk_sts::Client,
+    /// Keeps all waits together to ten looks a second.
+    pub(crate) polls: Pacer,
+    budgets: [Budget; 8],
+}
+
+impl Clients {
+    pub(crate) fn new(base: &SdkConfig, region: &str) -> Self {
+        // The SDK's own retries would repeat creates that take no token, and it has no
+        // timeout for a hung connection to EKS.
+        let timeouts = TimeoutConfig::builder()
+            .connect_timeout(Duration::from_secs(5))
+            .operation_attempt_timeout(Duration::from_secs(30))
+            .build();
+        let config = base
+            .to_builder()
+            .behavior_version(base.behavior_version().unwrap_or_else(BehaviorVersion::latest))
+            .region(Region::new(region.to_owned()))
+            .retry_config(RetryConfig::disabled())
+            .timeout_config(timeouts)
+            .sleep_impl(aws_sdk_sts::config::SharedAsyncSleep::new(aws_smithy_async::rt::sleep::TokioSleep::new()))
+            .build();
+        Self {
+            region: region.to_owned(),
+            autoscaling: aws_sdk_autoscaling::Client::new(&config),
+            ec2: aws_sdk_ec2::Client::new(&config),
+            eks: aws_sdk_eks::Client::new(&config),
+            elb: aws_sdk_elasticloadbalancing::Client::new(&config),
+            elbv2: aws_sdk_elasticloadbalancingv2::Client::new(&config),
+            iam: aws_sdk_iam::Client::new(&config),
+            logs: aws_sdk_cloudwatchlogs::Client::new(&config),
+            ssm: aws_sdk_ssm::Client::new(&config),
+            sts: aws_sdk_sts::Client::new(&config),
+            polls: Pacer::new(Duration::from_millis(100)),
+            budgets: std::array::from_fn(|_| Budget {
+                calls: Semaphore::new(CONCURRENT_CALLS),
+                throttle: Pacer::new(Duration::from_millis(100)),
+            }),
+            config,
+        }
+    }
+}
+
+/// The clients, and how long one run lets a call be retried.
+#[derive(Clone, Debug)]
+pub(crate) struct Aws {
+    clients: Arc<Clients>,
+    patience: Duration,
+}
+
+impl std::ops::Deref for Aws {
+    type Target = Clients;
+
+    fn deref(&self) -> &Clients {
+        &self.clients
+    }
+}
+
+impl Aws {
+    pub(crate) fn new(clients: Arc<Clients>, timeout: Option<Duration>) -> Self {
+        Self { clients, patience: timeout.unwrap_or(minutes(20)) }
+    }
+
+    /// The same clients, for a call that should not be retried for long.
+    pub(crate) fn within(&self, patience: Duration) -> Self {
+        Self { clients: self.clients.clone(), patience: patience.min(self.patience) }
+    }
+
+    pub(crate) async fn caller(&self) -> Result<Caller> {
+        // This is a run's first call: with no network at all, say so soon.
+        let reply = self.sts.get_caller_identity().read(&self.within(Duration::from_secs(15))).await?;
+        let arn = required(reply.arn, "the caller's ARN")?;
+        Ok(Caller {
+            account: required(reply.account, "the caller's account")?,
+            partition: required(arn.split(':').nth(1), "the caller's partition")?.to_owned(),
+            arn,
+        })
+    }
+}

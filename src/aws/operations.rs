@@ -1,0 +1,119 @@
+//! Every request that eksup sends, and whether it reads, pages or writes.
+//!
+//! A builder that is not listed here has no way to be sent.
+
+use futures::future::BoxFuture;
+
+use super::Service;
+use super::failure::Failure;
+use super::request::{Paged, Read, Request, Write};
+
+/// Rows are the SDK's method names. `as` gives the action where it is not that name in camel case.
+macro_rules! operations {
+    ($sdk:ident, $service:ident; $($class:ident $(($($paging:tt)*))?: $($name:ident $(as $action:ident)?),+;)+) => {
+        $(operations!(@row $sdk $service [$class $($($paging)*)?] $([$name $($action)?])+);)+
+    };
+    (@row $sdk:ident $service:ident $class:tt $($names:tt)+) => {
+        $(operations!(@one $sdk $service $class $names);)+
+    };
+    (@one $sdk:ident $service:ident $class:tt [$name:ident]) => {
+        pastey::paste! { operations!(@one $sdk $service $class [$name [<$name:camel>]]); }
+    };
+    (@one $sdk:ident $service:ident $class:tt [$name:ident $action:ident]) => {
+        pastey::paste! {
+            impl Request for $sdk::operation::$name::builders::[<$action FluentBuilder>] {
+                type Output = $sdk::operation::$name::[<$name:camel Output>];
+                const SERVICE: Service = Service::$service;
+                const ACTION: &'static str = stringify!($action);
+
+                fn attempt(self) -> BoxFuture<'static, Result<Self::Output, Failure>> {
+                    Box::pin(async move { Ok(self.send().await?) })
+                }
+            }
+            operations!(@class $class $sdk::operation::$name::builders::[<$action FluentBuilder>]);
+        }
+    };
+    (@class [read] $builder:ty) => {
+        impl Read for $builder {}
+    };
+    (@class [write] $builder:ty) => {
+        impl Write for $builder {}
+    };
+    (@class [paged $returned:ident -> $sent:ident] $builder:ty) => {
+        impl Read for $builder {}
+
+        impl Paged for $builder {
+            fn cursor(page: &Self::Output) -> Option<&str> {
+                page.$returned()
+            }
+
+            fn starting_at(self, cursor: String) -> Self {
+                self.$sent(cursor)
+            }
+        }
+    };
+}
+
+operations! {
+    aws_sdk_ec2, Ec2;
+    paged(next_token -> next_token):
+        describe_egress_only_internet_gateways, describe_instance_type_offerings, describe_instances,
+        describe_internet_gateways, describe_launch_templates, describe_nat_gateways, describe_network_interfaces,
+        describe_route_tables, describe_security_group_rules, describe_security_groups, describe_subnets,
+        describe_vpc_endpoint_services, describe_vpc_endpoints, describe_vpcs;
+    read:
+        describe_account_attributes, describe_addresses, describe_availability_zones, describe_key_pairs,
+        describe_placement_groups, describe_vpc_attribute;
+    write:
+        allocate_address, associate_route_table, associate_subnet_cidr_block, associate_vpc_cidr_block,
+        attach_internet_gateway, authorize_security_group_egress, authorize_security_group_ingress,
+        create_egress_only_internet_gateway, create_internet_gateway, create_nat_gateway, create_route,
+        create_route_table, create_security_group, create_subnet, create_tags, create_vpc, create_vpc_endpoint,
+        delete_internet_gateway, delete_nat_gateway, delete_route, delete_tags, delete_vpc, delete_vpc_endpoints,
+        detach_internet_gateway, modify_subnet_attribute, modify_vpc_attribute, modify_vpc_endpoint, replace_route,
+        replace_route_table_association, revoke_security_group_egress, revoke_security_group_ingress;
+}
+
+operations! {
+    aws_sdk_eks, Eks;
+    paged(next_token -> next_token): describe_cluster_versions, list_insights;
+    read: describe_cluster, describe_update;
+    write:
+        associate_encryption_config, create_cluster, delete_cluster, tag_resource, untag_resource,
+        update_cluster_config, update_cluster_version;
+}
+
+operations! {
+    aws_sdk_iam, Iam;
+    paged(marker -> marker):
+        list_attached_role_policies, list_instance_profiles, list_instance_profiles_for_role, list_role_policies,
+        list_roles;
+    read:
+        get_instance_profile, get_open_id_connect_provider as GetOpenIDConnectProvider, get_role, get_role_policy,
+        list_open_id_connect_providers as ListOpenIDConnectProviders;
+    write:
+        add_role_to_instance_profile, attach_role_policy, create_instance_profile,
+        create_open_id_connect_provider as CreateOpenIDConnectProvider, create_role, delete_instance_profile,
+        delete_role, delete_role_permissions_boundary, delete_role_policy, detach_role_policy,
+        put_role_permissions_boundary, put_role_policy, remove_role_from_instance_profile, tag_instance_profile,
+        tag_open_id_connect_provider as TagOpenIDConnectProvider, tag_role, untag_instance_profile,
+        untag_open_id_connect_provider as UntagOpenIDConnectProvider, untag_role, update_assume_role_policy;
+}
+
+operations! {
+    aws_sdk_cloudwatchlogs, Logs;
+    paged(next_token -> next_token): describe_log_groups;
+    read: list_tags_for_resource;
+    write: create_log_group, put_retention_policy, tag_resource, untag_resource;
+}
+
+operations! {
+    aws_sdk_ssm, Ssm;
+    paged(next_token -> next_token): get_parameters_by_path;
+    write: delete_parameter, put_parameter;
+}
+
+operations! {
+    aws_sdk_sts, Sts;
+    read: get_caller_identity;
+}

@@ -1,0 +1,103 @@
+//! eksup's tag keys, and changing our tags among other people's.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::Record;
+
+pub(crate) type Tags = BTreeMap<String, String>;
+
+pub(crate) mod key {
+    pub(crate) const PREFIX: &str = "eksup:";
+    pub(crate) const CLUSTER: &str = "eksup:cluster";
+    pub(crate) const REGION: &str = "eksup:region";
+    pub(crate) const OWNER: &str = "eksup:owner";
+    pub(crate) const ID: &str = "eksup:id";
+    pub(crate) const FORMAT: &str = "eksup:format";
+    /// Records of which tags, labels, taints, hooks and target groups are ours.
+    pub(crate) const TAGS: &str = "eksup:tags";
+    pub(crate) const LABELS: &str = "eksup:labels";
+    pub(crate) const TAINTS: &str = "eksup:taints";
+    pub(crate) const HOOKS: &str = "eksup:hooks";
+    pub(crate) const ATTACHED: &str = "eksup:attached";
+    /// On the cluster: the choices that AWS has no field for, and who created it.
+    pub(crate) const SETTINGS: &str = "eksup:settings";
+    pub(crate) const CREATOR: &str = "eksup:creator";
+    /// On our VPC: its zones and its NAT mode.
+    pub(crate) const ZONES: &str = "eksup:zones";
+    pub(crate) const NAT: &str = "eksup:nat";
+    /// A given VPC, on what outlives the cluster, so that a resumed `down` can search it.
+    pub(crate) const VPC: &str = "eksup:vpc";
+    /// On a managed group: which successor it is.
+    pub(crate) const GENERATION: &str = "eksup:generation";
+    /// On an add-on: the Kubernetes version for which its own was chosen.
+    pub(crate) const KUBERNETES: &str = "eksup:kubernetes";
+    /// On an access entry: IAM's id of the role that it was made for.
+    pub(crate) const ROLE_ID: &str = "eksup:role-id";
+    /// On an Auto Scaling group: the access that its nodes use, and its size before a roll began.
+    pub(crate) const ACCESS: &str = "eksup:access";
+    pub(crate) const SURGE: &str = "eksup:surge";
+}
+
+/// The tags that a file once put on this resource.
+pub(crate) fn user_tags(live: &Tags) -> Tags {
+    let ours = Record::read(live, key::TAGS);
+    let mut tags = live.clone();
+    tags.retain(|key, _| ours.contains(key));
+    tags
+}
+
+/// What turns the live tags into the wanted ones, leaving other people's.
+///
+/// Remove before putting: the old record then covers a tag for as long as it exists.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct TagEdit {
+    pub(crate) remove: Vec<String>,
+    pub(crate) put: Tags,
+}
+
+impl TagEdit {
+    pub(crate) fn between(live: &Tags, wanted: &Tags) -> Self {
+        let ours = Record::read(live, key::TAGS);
+        let gone = |key: &&String| !wanted.contains_key(*key) && (ours.contains(key) || *key == key::TAGS);
+        let mut put = wanted.clone();
+        put.retain(|key, value| live.get(key) != Some(value));
+        Self { remove: live.keys().filter(gone).cloned().collect(), put }
+    }
+
+    pub(crate) fn putting(key: &str, value: impl ToString) -> Self {
+        Self { remove: Vec::new(), put: Tags::from([(key.to_owned(), value.to_string())]) }
+    }
+
+    pub(crate) fn removing(key: &str) -> Self {
+        Self { remove: vec![key.to_owned()], put: Tags::new() }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.remove.is_empty() && self.put.is_empty()
+    }
+
+    pub(crate) fn put_map(&self) -> HashMap<String, String> {
+        self.put.clone().into_iter().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::identity::{Identity, Part};
+
+    fn tagged(pairs: &[(&str, &str)]) -> Tags {
+        let identity = Identity { cluster: "c".into(), region: "r".into(), owner: "o".into() };
+        let user = pairs.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect();
+        identity.tags(&Part::VPC, &user)
+    }
+
+    #[test]
+    fn other_peoples_tags_stay_and_are_no_change() {
+        let mut live = tagged(&[("team", "web")]);
+        live.insert("cost-centre".into(), "7".into());
+        assert!(TagEdit::between(&live, &tagged(&[("team", "web")])).is_empty());
+        assert_eq!(TagEdit::between(&live, &tagged(&[])).remove, [key::TAGS, "team"]);
+        assert_eq!(user_tags(&live), Tags::from([("team".into(), "web".into())]));
+    }
+}

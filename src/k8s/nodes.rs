@@ -1,0 +1,132 @@
+//! Reading and changing Nodes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use k8s_openapi::api::core::v1::{self, Taint};
+use kube::Api;
+use kube::api::{ListParams, Patch, PatchParams};
+use serde_json::json;
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+
+use super::{Kube, Verb, unless_gone};
+use crate::error::Result;
+
+/// Marks a cordon as ours, so that we lift no one else's.
+const CORDONED: &str = "eksup/cordoned";
+
+/// Groups that wait together share one list of about this age.
+const FRESH_FOR: Duration = Duration::from_millis(500);
+
+pub(super) type Cache = Mutex<Option<(Instant, Arc<Vec<Node>>)>>;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Node {
+    pub(crate) name: String,
+    pub(crate) instance_id: String,
+    pub(crate) kubelet_version: String,
+    pub(crate) ready: bool,
+    /// The kubelet's reason for not being Ready.
+    pub(crate) complaint: String,
+    pub(crate) cordoned: bool,
+    pub(crate) cordoned_by_us: bool,
+    pub(crate) labels: BTreeMap<String, String>,
+    /// Each as `key=value:Effect`.
+    pub(crate) taints: Vec<String>,
+}
+
+/// Labels and taints to add to a Node and to take from it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct NodeEdit {
+    /// `None` removes the label.
+    pub(crate) labels: BTreeMap<String, Option<String>>,
+    pub(crate) add_taints: Vec<String>,
+    pub(crate) remove_taints: Vec<String>,
+}
+
+impl From<v1::Node> for Node {
+    fn from(node: v1::Node) -> Self {
+        let (spec, status) = (node.spec.unwrap_or_default(), node.status.unwrap_or_default());
+        let ready = status.conditions.into_iter().flatten().find(|condition| condition.type_ == "Ready");
+        let cordoned = spec.unschedulable == Some(true);
+        let provider_id = spec.provider_id.unwrap_or_default();
+        Self {
+            name: node.metadata.name.unwrap_or_default(),
+            instance_id: provider_id.rsplit('/').next().unwrap_or_default().to_owned(),
+            kubelet_version: status.node_info.map(|info| info.kubelet_version).unwrap_or_default(),
+            ready: ready.as_ref().is_some_and(|condition| condition.status == "True"),
+            complaint: ready.and_then(|condition| condition.message).unwrap_or_default(),
+            cordoned,
+            cordoned_by_us: cordoned && node.metadata.annotations.is_some_and(|notes| notes.contains_key(CORDONED)),
+            labels: node.metadata.labels.unwrap_or_default(),
+            taints: spec.taints.iter().flatten().map(taint_text).collect(),
+        }
+    }
+}
+
+fn taint_text(taint: &Taint) -> String {
+    format!("{}={}:{}", taint.key, taint.value.as_deref().unwrap_or_default(), taint.effect)
+}
+
+fn parse_taint(text: &str) -> Option<Taint> {
+    let (pair, effect) = text.rsplit_once(':')?;
+    let (key, value) = pair.split_once('=')?;
+    let value = (!value.is_empty()).then(|| value.to_owned());
+    Some(Taint { key: key.to_owned(), value, effect: effect.to_owned(), time_added: None })
+}
+
+impl Kube {
+    pub(crate) async fn nodes(&self) -> Result<Arc<Vec<Node>>> {
+        let mut cache = self.0.nodes.lock().await;
+        if let Some((read_at, nodes)) = cache.as_ref()
+            && read_at.elapsed() < FRESH_FOR
+        {
+            return Ok(nodes.clone());
+        }
+        let nodes = self.list("list nodes", Api::<v1::Node>::all, ListParams::default()).await?;
+        let nodes = Arc::new(nodes.into_iter().map(Node::from).collect::<Vec<_>>());
+        *cache = Some((Instant::now(), nodes.clone()));
+        Ok(nodes)
+    }
+
+    pub(crate) async fn set_cordon(&self, node: &str, cordoned: bool) -> Result<()> {
+        let patch = json!({
+            "metadata": { "annotations": { CORDONED: cordoned.then_some("true") } },
+            "spec": { "unschedulable": cordoned },
+        });
+        let patched = self
+            .call(Verb::Write, &format!("cordon node {node}"), |client| {
+                let patch = Patch::Merge(&patch);
+                Box::pin(async move { Api::<v1::Node>::all(client).patch(node, &PatchParams::default(), &patch).await })
+            })
+            .await;
+        *self.0.nodes.lock().await = None;
+        unless_gone(patched).map(drop)
+    }
+
+    pub(crate) async fn edit_node(&self, name: &str, edit: &NodeEdit) -> Result<()> {
+        let edited = self.modify(name, Api::<v1::Node>::all, |node| {
+            let Some(mut node) = node else { return Ok(None) };
+            let labels = node.metadata.labels.get_or_insert_default();
+            for (key, value) in &edit.labels {
+                match value {
+                    Some(value) => labels.insert(key.clone(), value.clone()),
+                    None => labels.remove(key),
+                };
+            }
+            let added: Vec<Taint> = edit.add_taints.iter().filter_map(|text| parse_taint(text)).collect();
+            let taints = node.spec.get_or_insert_default().taints.get_or_insert_default();
+            taints.retain(|taint| {
+                let replaced = added.iter().any(|new| new.key == taint.key && new.effect == taint.effect);
+                !replaced && !edit.remove_taints.contains(&taint_text(taint))
+            });
+            taints.extend(added);
+            Ok(Some(node))
+        });
+        let edited = edited.await;
+        *self.0.nodes.lock().await = None;
+        edited
+    }
+}

@@ -1,0 +1,161 @@
+//! A network that we did not build. It is read and checked, and never changed.
+
+use std::collections::BTreeSet;
+
+use aws_sdk_ec2::types::{self, RouteTable, Vpc, VpcEndpoint};
+use futures::try_join;
+
+use super::{Network, Origin, Subnet, vpc};
+use crate::error::Result;
+use crate::resources::ec2::{self, Object};
+use crate::resources::{Job, cluster, text};
+use crate::run::refusal;
+use crate::spec::file::SubnetEntry;
+
+pub(super) async fn look_up(job: &Job) -> Result<Network> {
+    let aws = &job.aws;
+    let vpc_id = vpc_id(job).await?;
+    let (mut vpcs, live, tables, endpoints) = try_join!(
+        ec2::with::<Vpc>(aws, "vpc-id", &vpc_id),
+        ec2::with::<types::Subnet>(aws, "vpc-id", &vpc_id),
+        ec2::with::<RouteTable>(aws, "vpc-id", &vpc_id),
+        ec2::with::<VpcEndpoint>(aws, "vpc-id", &vpc_id),
+    )?;
+    let vpc = vpcs.pop().ok_or_else(|| missing(job, "vpc.id", &format!("VPC {vpc_id}")))?;
+    let has_endpoints = job.settings.private || endpoints.iter().any(|endpoint| !endpoint.subnet_ids().is_empty());
+    let mut subnets: Vec<Subnet> = live.iter().map(|subnet| classify(subnet, &tables, has_endpoints)).collect();
+
+    let origin = if listed(job).next().is_some() { Origin::Listed } else { Origin::Inferred };
+    for (field, public, key, entry) in listed(job) {
+        let mut matching = subnets.iter_mut().zip(&live).filter(|(_, live)| is_meant(job, live, key, entry));
+        match (matching.next(), matching.next()) {
+            (Some((subnet, _)), None) => {
+                let stated_zone = entry.az.as_deref().or(Some(key).filter(|key| is_zone(job, key)));
+                if let Some(zone) = stated_zone.filter(|zone| *zone != subnet.zone) {
+                    job.refuse_at(&field, format!("{} is in {}, not in {zone}", subnet.id, subnet.zone), "correct the zone")?;
+                }
+                (subnet.public, subnet.default, subnet.alias) = (public, true, Some(key.to_owned()));
+            }
+            (None, _) => {
+                let what = entry.id.as_deref().unwrap_or("such subnet");
+                job.refuse_at(&field, format!("there is no {what} in {vpc_id}"), "check the id, the region and the account")?;
+            }
+            _ => job.refuse_at(&field, format!("several subnets of {vpc_id} match"), "give the subnet's `id`")?,
+        }
+    }
+    if let (Origin::Inferred, Some(config)) = (&origin, job.live.as_ref().and_then(|live| live.resources_vpc_config())) {
+        subnets.iter_mut().for_each(|subnet| subnet.default = config.subnet_ids().contains(&subnet.id));
+    }
+    subnets.sort_by(|a, b| (&a.zone, &a.id).cmp(&(&b.zone, &b.id)));
+
+    let blocks = vpc.cidr_block_association_set().iter().filter_map(|block| block.cidr_block());
+    let cidrs: BTreeSet<String> = blocks.chain(vpc.cidr_block()).map(str::to_owned).collect();
+    let network = Network { vpc_id, cidrs: cidrs.into_iter().collect(), subnets, origin };
+    job.check("the VPC", check(job, &network, &live)).await?;
+    Ok(network)
+}
+
+/// Each subnet of the file: its field, whether it is public, its key and its entry.
+fn listed(job: &Job) -> impl Iterator<Item = (String, bool, &str, &SubnetEntry)> {
+    let subnets = &job.file().vpc.subnets;
+    [("public", &subnets.public), ("private", &subnets.private)].into_iter().flat_map(|(side, entries)| {
+        entries.iter().map(move |(key, entry)| (format!("vpc.subnets.{side}.{key}"), side == "public", key.as_str(), entry))
+    })
+}
+
+async fn vpc_id(job: &Job) -> Result<String> {
+    let live = job.live.as_ref().map(cluster::vpc_of);
+    let stated = job.file().vpc.id.clone();
+    if let (Some(live), Some(stated)) = (&live, &stated)
+        && live != stated
+    {
+        let message = format!("a cluster's VPC is fixed at creation, and this one's is {live}");
+        return Err(refusal(job.problem("vpc.id", message, "put that back, or make a new cluster")));
+    }
+    if let Some(id) = live.or(stated) {
+        return Ok(id);
+    }
+    let first = listed(job).find_map(|(field, _, _, entry)| Some((field, entry.id.clone()?)));
+    let (field, id) = first.unwrap_or_default();
+    let subnet = ec2::with::<types::Subnet>(&job.aws, "subnet-id", &id).await?.pop();
+    subnet.and_then(|subnet| subnet.vpc_id).ok_or_else(|| missing(job, &field, &id))
+}
+
+fn missing(job: &Job, field: &str, what: &str) -> crate::Error {
+    let message = format!("there is no {what} in {}", job.identity.region);
+    refusal(job.problem(field, message, "check the id, the region and the account"))
+}
+
+fn is_zone(job: &Job, key: &str) -> bool {
+    key.strip_prefix(&job.identity.region).is_some_and(|letter| letter.len() == 1)
+}
+
+fn is_meant(job: &Job, subnet: &types::Subnet, key: &str, entry: &SubnetEntry) -> bool {
+    let zone = entry.az.as_deref().or(Some(key).filter(|key| is_zone(job, key)));
+    entry.cidr.as_deref().is_none_or(|cidr| subnet.cidr_block() == Some(cidr))
+        && match &entry.id {
+            Some(id) => subnet.id() == *id,
+            None => zone.is_none_or(|zone| subnet.availability_zone() == Some(zone)),
+        }
+}
+
+fn classify(subnet: &types::Subnet, tables: &[RouteTable], has_endpoints: bool) -> Subnet {
+    let table_where = |test: &dyn Fn(&types::RouteTableAssociation) -> bool| {
+        tables.iter().find(|table| table.associations().iter().any(test))
+    };
+    let table = table_where(&|association| association.subnet_id() == subnet.subnet_id())
+        .or_else(|| table_where(&|association| association.main() == Some(true)));
+    // A transit gateway, a peer or a proxy behind one is a way out too.
+    let ways_out: Vec<&types::Route> = (table.into_iter().flat_map(RouteTable::routes))
+        .filter(|route| route.gateway_id() != Some("local") && route.destination_prefix_list_id().is_none())
+        .filter(|route| route.state().is_none_or(|state| state.as_str() != "blackhole"))
+        .collect();
+    let public = ways_out.iter().any(|route| {
+        route.destination_cidr_block() == Some("0.0.0.0/0") && route.gateway_id().is_some_and(|id| id.starts_with("igw-"))
+    });
+    let dead_end = match (public, has_endpoints) {
+        (true, _) if subnet.map_public_ip_on_launch() != Some(true) => {
+            Some("it routes to an internet gateway, but does not assign public addresses")
+        }
+        (false, false) if ways_out.is_empty() => Some("it has no route out, and the VPC has no endpoints"),
+        _ => None,
+    };
+    Subnet {
+        id: subnet.id(),
+        zone: text(subnet.availability_zone()),
+        public,
+        route_table: table.map(RouteTable::id),
+        dead_end,
+        ..Subnet::default()
+    }
+}
+
+async fn check(job: &Job, network: &Network, live: &[types::Subnet]) -> Result<()> {
+    let (file, vpc_id) = (job.file(), &network.vpc_id);
+    if let Some(cidr) = file.vpc.cidr.as_ref().filter(|cidr| !network.cidrs.contains(cidr)) {
+        let message = format!("{vpc_id} has the range {}, not {cidr}", network.cidrs.join(", "));
+        job.refuse_at("vpc.cidr", message, "correct or remove this field")?;
+    }
+    if file.vpc.nat.gateway.is_some() {
+        job.note(format!("vpc.nat is for a VPC that eksup builds; the routes of {vpc_id} stay as they are"));
+    }
+    for (field, stated) in [
+        ("availabilityZones", !file.availability_zones.is_empty()),
+        ("vpc.autoAllocateIPv6", file.vpc.auto_allocate_ipv6.is_some()),
+    ] {
+        if stated {
+            job.refuse_at(field, format!("the cluster runs in {vpc_id}, which eksup did not build"), "remove this field")?;
+        }
+    }
+    let lacks_ipv6 = |subnet: &&types::Subnet| {
+        subnet.ipv6_cidr_block_association_set().is_empty() && network.subnet(&subnet.id()).is_some_and(|used| used.default)
+    };
+    if let Some(subnet) = live.iter().find(lacks_ipv6).filter(|_| job.ipv6) {
+        job.refuse_at("vpc.subnets", format!("{} has no IPv6 range", subnet.id()), "give it one, or use IPv4")?;
+    }
+    if job.live.is_none() && vpc::dns_settings(&job.aws, vpc_id).await? != (true, true) {
+        let message = format!("{vpc_id} has DNS support or DNS hostnames off, so nodes could not register");
+        job.refuse_at("vpc", message, "turn both on with `aws ec2 modify-vpc-attribute`")?;
+    }
+    Ok(())
+}

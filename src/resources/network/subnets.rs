@@ -1,0 +1,143 @@
+//! The subnets of our VPC: a public and a private one in each zone.
+
+use aws_sdk_ec2::types::{self, AttributeBooleanValue};
+use ipnet::{Ipv4Net, Ipv6Net};
+
+use super::Subnet;
+use crate::aws::Write;
+use crate::error::Result;
+use crate::identity::{Part, Tags};
+use crate::plan::{Kind, PENDING};
+use crate::resources::Job;
+use crate::resources::ec2::{self, Want};
+use crate::run::{refusal, together};
+use crate::spec::file::NatMode;
+
+pub(super) struct Layout<'a> {
+    pub(super) vpc_id: &'a str,
+    pub(super) cidr: &'a str,
+    pub(super) zones: &'a [String],
+    pub(super) nat: NatMode,
+    pub(super) dual_stack: bool,
+    pub(super) ipv6: Option<Ipv6Net>,
+}
+
+struct Slot<'a> {
+    zone: &'a str,
+    public: bool,
+    range: Ipv4Net,
+    /// The range's place in the VPC, which numbers its IPv6 range too.
+    index: usize,
+}
+
+pub(super) fn name(public: bool, zone: &str) -> String {
+    format!("{}/{zone}", if public { "public" } else { "private" })
+}
+
+pub(super) async fn ensure(job: &Job, layout: &Layout<'_>) -> Result<Vec<Subnet>> {
+    let range_of = |subnet: &types::Subnet| subnet.cidr_block()?.parse::<Ipv4Net>().ok();
+    let sides: &[bool] = if job.settings.private { &[false] } else { &[true, false] };
+    let mut places = Vec::new();
+    for (public, zone) in sides.iter().flat_map(|public| layout.zones.iter().map(|zone| (*public, zone.as_str()))).collect::<Vec<_>>() {
+        let live = ec2::of_part::<types::Subnet>(job, &Part::new("subnet", &name(public, zone))).await?;
+        places.push((public, zone, live.first().and_then(range_of)));
+    }
+    let live: Vec<Option<Ipv4Net>> = places.iter().map(|(_, _, range)| *range).collect();
+    let mut taken = Vec::new();
+    if live.contains(&None) && layout.vpc_id != PENDING {
+        // Others may have added subnets of their own.
+        taken.extend(ec2::with::<types::Subnet>(&job.aws, "vpc-id", layout.vpc_id).await?.iter().filter_map(range_of));
+    }
+    let ranges = layout.cidr.parse().ok().and_then(|vpc| allocate(vpc, &live, &taken)).ok_or_else(|| {
+        let message = format!("{} has no room for {} subnets", layout.cidr, places.len());
+        refusal(job.problem("availabilityZones", message, "use fewer zones, or a larger `vpc.cidr` on a new cluster"))
+    })?;
+    let slots = places.into_iter().zip(ranges).map(|((public, zone, _), (index, range))| Slot { zone, public, range, index });
+    together(slots.map(|slot| ensure_one(job, layout, slot))).await
+}
+
+/// A range for each subnet, with its index. Live ones keep theirs; the rest take the first free.
+fn allocate(vpc: Ipv4Net, live: &[Option<Ipv4Net>], taken: &[Ipv4Net]) -> Option<Vec<(usize, Ipv4Net)>> {
+    let first_split = vpc.prefix_len() + if live.len() <= 8 { 3 } else { 4 };
+    let prefix = live.iter().flatten().next().map_or(first_split, Ipv4Net::prefix_len);
+    let blocks: Vec<(usize, Ipv4Net)> = vpc.subnets(prefix).ok()?.take(256).enumerate().collect();
+    let is_free = |block: &Ipv4Net| {
+        live.iter().flatten().chain(taken).all(|used| !used.contains(block) && !block.contains(used))
+    };
+    let mut free = blocks.iter().filter(|(_, block)| is_free(block));
+    let place = |range: &Option<Ipv4Net>| match range {
+        Some(range) => Some((blocks.iter().position(|(_, block)| block == range).unwrap_or_default(), *range)),
+        None => free.next().copied(),
+    };
+    live.iter().map(place).collect()
+}
+
+async fn ensure_one(job: &Job, layout: &Layout<'_>, slot: Slot<'_>) -> Result<Subnet> {
+    let aws = &job.aws;
+    let name = name(slot.public, slot.zone);
+    let resource = Kind::Subnet.named(&name);
+    let role = if slot.public { "kubernetes.io/role/elb" } else { "kubernetes.io/role/internal-elb" };
+    let tags = Tags::from([(role.to_owned(), "1".to_owned())]);
+    let want = Want::<types::Subnet>::new(job, resource.create().set("cidr", slot.range), Part::new("subnet", &name), &tags).await?;
+    let request = |tags| {
+        let request = aws.ec2.create_subnet().vpc_id(layout.vpc_id).availability_zone(slot.zone);
+        request.cidr_block(slot.range.to_string()).tag_specifications(tags)
+    };
+    let subnet = want.ensure(job, request, |reply| reply.subnet?.subnet_id).await?;
+
+    let live = subnet.live.unwrap_or_else(|| types::Subnet::builder().build());
+    let on = || AttributeBooleanValue::builder().value(true).build();
+    let modify = || aws.ec2.modify_subnet_attribute().subnet_id(&subnet.id);
+    if slot.public && live.map_public_ip_on_launch() != Some(true) {
+        job.edit(resource.update().set("publicIps", true), modify().map_public_ip_on_launch(on()).write(aws)).await?;
+    }
+    if layout.dual_stack && live.ipv6_cidr_block_association_set().is_empty() {
+        let range = layout.ipv6.and_then(|vpc| vpc.subnets(64).ok()?.nth(slot.index));
+        let range = range.map_or_else(|| PENDING.to_owned(), |range| range.to_string());
+        let request = aws.ec2.associate_subnet_cidr_block().subnet_id(&subnet.id).ipv6_cidr_block(&range);
+        job.edit(resource.update().set("ipv6", &range), request.create(aws)).await?;
+    }
+    if layout.dual_stack && live.assign_ipv6_address_on_creation() != Some(true) {
+        let request = modify().assign_ipv6_address_on_creation(on());
+        job.edit(resource.update().set("ipv6Addresses", true), request.write(aws)).await?;
+    }
+    let isolated = !slot.public && layout.nat == NatMode::Disable && !job.settings.private;
+    Ok(Subnet {
+        id: subnet.id,
+        zone: slot.zone.to_owned(),
+        public: slot.public,
+        default: true,
+        dead_end: isolated.then_some("it is private, and `vpc.nat.gateway` is Disable"),
+        ..Subnet::default()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn net(text: &str) -> Ipv4Net {
+        text.parse().unwrap()
+    }
+
+    fn ranges(live: &[Option<Ipv4Net>], taken: &[Ipv4Net]) -> Option<Vec<Ipv4Net>> {
+        Some(allocate(net("192.168.0.0/16"), live, taken)?.into_iter().map(|(_, range)| range).collect())
+    }
+
+    #[test]
+    fn adding_a_zone_renumbers_no_subnet() {
+        let first = ranges(&[None; 4], &[]).unwrap();
+        assert_eq!(first[2], net("192.168.64.0/19"));
+        let live = [Some(first[0]), Some(first[1]), None, Some(first[2]), Some(first[3]), None];
+        let grown = ranges(&live, &[net("192.168.130.0/24")]).unwrap();
+        assert_eq!(grown, [first[0], first[1], net("192.168.160.0/19"), first[2], first[3], net("192.168.192.0/19")]);
+    }
+
+    #[test]
+    fn five_zones_get_smaller_subnets_only_at_creation() {
+        assert_eq!(ranges(&[None; 10], &[]).unwrap()[9], net("192.168.144.0/20"));
+        let mut full: Vec<_> = ranges(&[None; 8], &[]).unwrap().into_iter().map(Some).collect();
+        full.push(None);
+        assert_eq!(ranges(&full, &[]), None);
+    }
+}

@@ -1,0 +1,143 @@
+//! A VPC of our own.
+
+use aws_sdk_ec2::types::{self, AttributeBooleanValue, RouteTable, SecurityGroup, Vpc, VpcAttributeName, VpcEndpoint};
+use futures::try_join;
+use ipnet::Ipv6Net;
+
+use super::{Network, Origin, subnets, zones};
+use crate::aws::{Aws, Read, Write};
+use crate::error::{Error, ErrorKind, Result};
+use crate::identity::{Part, Tags, key};
+use crate::plan::{Kind, Resource};
+use crate::resources::ec2::{self, Ensured, Object, Want};
+use crate::resources::{Job, cluster, text};
+use crate::run::Run;
+use crate::spec::file::NatMode;
+use crate::wait::minutes;
+
+const DEFAULT_CIDR: &str = "192.168.0.0/16";
+
+pub(super) async fn ensure(job: &Job) -> Result<Network> {
+    let file = &job.file().vpc;
+    let resource = Kind::Vpc.named(job.name());
+    let in_use = match &job.live {
+        Some(live) => Some(cluster::vpc_of(live)),
+        None => ec2::ours::<types::Subnet>(job).await?.first().map(|subnet| text(subnet.vpc_id())),
+    };
+    let want = Want::<Vpc>::new(job, resource.create(), Part::VPC, &Tags::new()).await?;
+    let mut want = want.preferring(job, |vpc| Some(vpc.id()) == in_use).await?;
+
+    let live_cidr = want.live.as_ref().and_then(Vpc::cidr_block);
+    let cidr = live_cidr.or(file.cidr.as_deref()).unwrap_or(DEFAULT_CIDR).to_owned();
+    if file.cidr.as_ref().is_some_and(|stated| *stated != cidr) {
+        job.refuse_at("vpc.cidr", format!("a VPC's range is fixed at creation, and this one's is {cidr}"), "put that back")?;
+    }
+    // A file may leave these out later, and what was deleted behind our back must come back.
+    let recorded = want.live.as_ref().map(Vpc::tag_map).unwrap_or_default();
+    let built: Vec<String> = recorded.get(key::ZONES).into_iter().flat_map(|zones| zones.split(' ')).map(str::to_owned).collect();
+    let zones = zones::choose(job, &built).await?;
+    let nat = nat_mode(job, &recorded);
+    want.tags.insert(key::ZONES.to_owned(), zones.join(" "));
+    want.tags.insert(key::NAT.to_owned(), nat.to_string());
+    want.creation = want.creation.set("cidr", &cidr).set("zones", zones.join(", ")).set("nat", nat);
+
+    let request = |tags| job.aws.ec2.create_vpc().cidr_block(&cidr).tag_specifications(tags);
+    let vpc = want.ensure(job, request, |reply| reply.vpc?.vpc_id).await?;
+    let dual_stack = job.ipv6 || file.auto_allocate_ipv6 == Some(true) || vpc.live.as_ref().and_then(ipv6_range).is_some();
+    if dual_stack && file.auto_allocate_ipv6 == Some(false) {
+        job.refuse_at("vpc.autoAllocateIPv6", "the VPC's IPv6 range cannot be taken away", "remove this field")?;
+    }
+    let subnets = async {
+        let ipv6 = if dual_stack { ensure_ipv6(job, &resource, &vpc).await? } else { None };
+        subnets::ensure(job, &subnets::Layout { vpc_id: &vpc.id, cidr: &cidr, zones: &zones, nat, dual_stack, ipv6 }).await
+    };
+    let (subnets, ()) = try_join!(subnets, ensure_dns(job, &resource, &vpc))?;
+    Ok(Network { vpc_id: vpc.id, cidrs: vec![cidr], subnets, origin: Origin::Built { nat, dual_stack } })
+}
+
+fn nat_mode(job: &Job, recorded: &Tags) -> NatMode {
+    let modes = [NatMode::Disable, NatMode::Single, NatMode::HighlyAvailable];
+    let recorded = modes.into_iter().find(|mode| recorded.get(key::NAT).is_some_and(|text| text == mode.as_str()));
+    if job.settings.private { NatMode::Disable } else { job.file().vpc.nat.gateway.or(recorded).unwrap_or(NatMode::Single) }
+}
+
+/// Whether DNS support and DNS hostnames are on. Nodes cannot register without both.
+pub(super) async fn dns_settings(aws: &Aws, vpc_id: &str) -> Result<(bool, bool)> {
+    let read = |name| aws.ec2.describe_vpc_attribute().vpc_id(vpc_id).attribute(name).read(aws);
+    let (support, hostnames) = try_join!(read(VpcAttributeName::EnableDnsSupport), read(VpcAttributeName::EnableDnsHostnames))?;
+    let is_on = |setting: Option<AttributeBooleanValue>| setting.and_then(|setting| setting.value) == Some(true);
+    Ok((is_on(support.enable_dns_support), is_on(hostnames.enable_dns_hostnames)))
+}
+
+async fn ensure_dns(job: &Job, resource: &Resource, vpc: &Ensured<Vpc>) -> Result<()> {
+    let aws = &job.aws;
+    let (support, hostnames) = if vpc.live.is_some() { dns_settings(aws, &vpc.id).await? } else { (true, false) };
+    let on = || AttributeBooleanValue::builder().value(true).build();
+    // One attribute a call, and hostnames need support.
+    let modify = || aws.ec2.modify_vpc_attribute().vpc_id(&vpc.id);
+    let change = |name, live| resource.update().diff(name, Some(live), Some(true));
+    job.edit(change("dnsSupport", support), modify().enable_dns_support(on()).write(aws)).await?;
+    job.edit(change("dnsHostnames", hostnames), modify().enable_dns_hostnames(on()).write(aws)).await?;
+    Ok(())
+}
+
+fn ipv6_range(vpc: &Vpc) -> Option<Ipv6Net> {
+    let mut blocks = vpc.ipv6_cidr_block_association_set().iter();
+    blocks.find_map(|block| {
+        let state = block.ipv6_cidr_block_state()?.state()?;
+        block.ipv6_cidr_block().filter(|_| state.as_str() == "associated")?.parse().ok()
+    })
+}
+
+/// `None` while the range is yet to be chosen.
+async fn ensure_ipv6(job: &Job, resource: &Resource, vpc: &Ensured<Vpc>) -> Result<Option<Ipv6Net>> {
+    if let Some(range) = vpc.live.as_ref().and_then(ipv6_range) {
+        return Ok(Some(range));
+    }
+    job.edit(resource.update().set("ipv6", "a range of Amazon's"), async {
+        let aws = &job.aws;
+        let mut wait = job.wait(resource, "got no IPv6 range", minutes(5));
+        let mut asked = false;
+        loop {
+            let live = ec2::with::<Vpc>(aws, "vpc-id", &vpc.id).await?.pop();
+            if let Some(range) = live.as_ref().and_then(ipv6_range) {
+                return Ok(range);
+            }
+            // The call takes no token, so it is repeated only once its absence has been seen.
+            if !asked && live.is_some_and(|vpc| vpc.ipv6_cidr_block_association_set().is_empty()) {
+                let request = aws.ec2.associate_vpc_cidr_block().vpc_id(&vpc.id).amazon_provided_ipv6_cidr_block(true);
+                asked = match request.create_once(aws).await {
+                    Err(error) if error.code() == crate::aws::OUTCOME_UNKNOWN => false,
+                    outcome => outcome.map(|_| true)?,
+                };
+            }
+            wait.again("associating an IPv6 range").await?;
+        }
+    })
+    .await
+}
+
+pub(crate) async fn delete(run: &Run, id: &str) -> Result<()> {
+    let aws = &run.aws;
+    let (subnets, mut groups, mut tables, endpoints) = try_join!(
+        ec2::with::<types::Subnet>(aws, "vpc-id", id),
+        ec2::with::<SecurityGroup>(aws, "vpc-id", id),
+        ec2::with::<RouteTable>(aws, "vpc-id", id),
+        ec2::with::<VpcEndpoint>(aws, "vpc-id", id),
+    )?;
+    // These two go with the VPC.
+    groups.retain(|group| group.group_name() != Some("default"));
+    tables.retain(|table| !table.associations().iter().any(|association| association.main() == Some(true)));
+    let in_the_way = [foreign(run, &subnets), foreign(run, &groups), foreign(run, &tables), foreign(run, &endpoints)].concat();
+    if !in_the_way.is_empty() {
+        return Err(Error::new(ErrorKind::Refused, "it holds things that eksup did not make")
+            .because(in_the_way.join(", "))
+            .with_hint("delete them if they are no longer needed, then run the same command"));
+    }
+    aws.ec2.delete_vpc().vpc_id(id).delete(aws).await
+}
+
+fn foreign<T: Object>(run: &Run, objects: &[T]) -> Vec<String> {
+    let foreign = objects.iter().filter(|object| run.identity.mark(&object.tag_map()).is_none());
+    foreign.map(|object| format!("{} {}", T::KIND.label(), object.id())).collect()
+}

@@ -1,0 +1,94 @@
+//! The plan as a ceiling: an edit may do less than was shown, and never anything else.
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::plan::{Action, Change, Field, PENDING, is_pending};
+
+/// What is left of the plan.
+pub(super) struct Approvals(Vec<Change>);
+
+impl Approvals {
+    pub(super) fn new(planned: Vec<Change>) -> Self {
+        Self(planned)
+    }
+
+    pub(super) fn any(&self, test: impl Fn(&Change) -> bool) -> bool {
+        self.0.iter().any(test)
+    }
+
+    /// Uses up the approval for `change`, or fails if the plan did not show it.
+    pub(super) fn spend(&mut self, change: &Change) -> Result<()> {
+        let same = |planned: &Change| planned.resource == change.resource && planned.action == change.action;
+        if let Some(index) = self.0.iter().position(|planned| same(planned) && covers(planned, change)) {
+            self.0.remove(index);
+            return Ok(());
+        }
+        // A delete planned for no name in particular stands for what appears during a `down`.
+        let open_ended = |planned: &Change| {
+            planned.resource == change.resource.kind.named(PENDING)
+                && (planned.action, change.action) == (Action::Delete, Action::Delete)
+        };
+        if self.any(open_ended) {
+            return Ok(());
+        }
+        let fields: Vec<&str> = change.fields.iter().map(|field| field.name.as_str()).collect();
+        let action = format!("{:?}", change.action).to_lowercase();
+        let needed = if fields.is_empty() { action } else { format!("{action} ({})", fields.join(", ")) };
+        Err(Error::new(ErrorKind::StalePlan, "it needs an edit that the plan did not show")
+            .about(&change.resource)
+            .because(format!("something changed since the plan was made; it now needs: {needed}"))
+            .with_hint("run the same command to plan again; this edit was not made"))
+    }
+}
+
+/// Only target values count. What a field held before may move, as an autoscaler moves sizes.
+fn covers(planned: &Change, change: &Change) -> bool {
+    let matches = |shown: &Field, field: &Field| {
+        shown.name == field.name
+            && match (&shown.new, &field.new) {
+                (Some(shown), Some(value)) => shown == value || is_pending(shown),
+                // A set's members share one name, so a removal is known by what it removes.
+                (None, None) => shown.old == field.old || shown.old.as_deref().is_some_and(is_pending),
+                _ => false,
+            }
+    };
+    change.fields.iter().all(|field| planned.fields.iter().any(|shown| matches(shown, field)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::plan::Kind;
+
+    fn update() -> Change {
+        Kind::NodeGroup.named("general").update()
+    }
+
+    #[test]
+    fn an_edit_is_approved_once() {
+        let mut approvals = Approvals::new(vec![update().set("maxSize", 5)]);
+        assert!(approvals.spend(&update().set("maxSize", 5)).is_ok());
+        assert_eq!(approvals.spend(&update().set("maxSize", 5)).unwrap_err().kind(), ErrorKind::StalePlan);
+    }
+
+    #[test]
+    fn an_edit_may_do_less_but_nothing_else() {
+        let planned = || Approvals::new(vec![update().set("minSize", 2).set("maxSize", 5)]);
+        assert!(planned().spend(&update().set("minSize", 2)).is_ok());
+        assert!(planned().spend(&update().set("minSize", 3)).is_err());
+        assert!(planned().spend(&update().set("minSize", 2).set("label a", "b")).is_err());
+        assert!(planned().spend(&Kind::NodeGroup.named("general").delete()).is_err());
+        assert!(planned().spend(&Kind::NodeGroup.named("other").update().set("minSize", 2)).is_err());
+    }
+
+    #[test]
+    fn a_pending_value_matches_any() {
+        let mut approvals = Approvals::new(vec![update().set("subnets", PENDING)]);
+        assert!(approvals.spend(&update().set("subnets", "subnet-1")).is_ok());
+    }
+
+    #[test]
+    fn removing_one_member_does_not_approve_removing_another() {
+        let removal = |policy: &str| update().diff("policy", Some(policy), None::<&str>);
+        assert!(Approvals::new(vec![removal("a")]).spend(&removal("b")).is_err());
+    }
+}

@@ -1,0 +1,274 @@
+//! One writer for each cluster at a time.
+//!
+//! The lease is an SSM parameter, `/eksup/<cluster>/lease/<generation>`. SSM has no
+//! compare-and-swap, but creating a parameter is atomic, so a run takes the lease, or takes over
+//! a dead one, by creating the next generation.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
+
+use aws_sdk_ssm::types::ParameterType;
+use tokio::task::JoinHandle;
+
+use super::{Run, locked};
+use crate::aws::{Aws, Paged, Write, client_token};
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::EventKind;
+use crate::permit::{Guard, permitted};
+use crate::plan::Kind;
+use crate::wait::{Poller, Retry, minutes};
+
+const RENEW_EVERY: Duration = Duration::from_secs(5);
+/// A holder stops writing well before anyone may take it for dead.
+const WRITE_FOR: Duration = Duration::from_secs(30);
+const DEAD_AFTER: Duration = Duration::from_secs(50);
+
+/// The runs of this process that hold a lease.
+static RUNNING: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+struct Holder {
+    run: String,
+    caller: String,
+    host: String,
+    /// Tells apart hosts and containers that share a name but not their process ids.
+    processes: String,
+    pid: u32,
+    since: String,
+}
+
+impl Holder {
+    fn this_run(run: &Run) -> Self {
+        let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
+        let namespace = std::fs::read_link("/proc/self/ns/pid").unwrap_or_default();
+        Self {
+            run: client_token(),
+            caller: run.caller.arn.clone(),
+            host: gethostname::gethostname().to_string_lossy().into_owned(),
+            processes: format!("{} {}", boot.trim(), namespace.display()),
+            pid: std::process::id(),
+            since: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
+        }
+    }
+
+    /// Whether `self`, on its own host, can see that `other` is no longer running.
+    fn sees_dead(&self, other: &Self) -> bool {
+        if (&self.host, &self.processes) != (&other.host, &other.processes) {
+            return false;
+        }
+        if other.pid == self.pid { !locked(&RUNNING).contains(&other.run) } else { has_exited(other.pid) }
+    }
+
+    fn describe(&self) -> String {
+        format!("{} on {} (process {}) since {}", self.caller, self.host, self.pid, self.since)
+    }
+}
+
+#[cfg(unix)]
+fn has_exited(pid: u32) -> bool {
+    let pid = i32::try_from(pid).ok().and_then(rustix::process::Pid::from_raw);
+    pid.is_some_and(|pid| rustix::process::test_kill_process(pid) == Err(rustix::io::Errno::SRCH))
+}
+
+#[cfg(not(unix))]
+fn has_exited(_: u32) -> bool {
+    false
+}
+
+/// One generation, as SSM holds it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Claim {
+    generation: u64,
+    /// SSM's version of the parameter, which each renewal raises.
+    renewals: i64,
+    holder: Holder,
+}
+
+#[derive(Clone)]
+struct Store {
+    aws: Aws,
+    path: String,
+}
+
+impl Store {
+    /// Oldest first.
+    async fn claims(&self) -> Result<Vec<Claim>> {
+        let request = self.aws.ssm.get_parameters_by_path().path(&self.path);
+        let mut claims: Vec<Claim> = (request.all(&self.aws, |page| page.parameters).await?.iter())
+            .filter_map(|parameter| {
+                Some(Claim {
+                    generation: parameter.name()?.rsplit('/').next()?.parse().ok()?,
+                    renewals: parameter.version,
+                    holder: serde_json::from_str(parameter.value()?).unwrap_or_default(),
+                })
+            })
+            .collect();
+        claims.sort_by_key(|claim| claim.generation);
+        Ok(claims)
+    }
+
+    async fn put(&self, generation: u64, holder: &Holder, overwrite: bool) -> Result<()> {
+        let request = (self.aws.ssm.put_parameter())
+            .name(format!("{}/{generation}", self.path))
+            .r#type(ParameterType::String)
+            .value(serde_json::json!(holder).to_string())
+            .overwrite(overwrite);
+        permitted(None, request.create(&self.aws)).await.map(drop)
+    }
+
+    /// Removes the claims for which `test` holds.
+    async fn remove(&self, claims: &[Claim], test: impl Fn(&Claim) -> bool) -> Result<()> {
+        for claim in claims {
+            if test(claim) {
+                let request = self.aws.ssm.delete_parameter().name(format!("{}/{}", self.path, claim.generation));
+                permitted(None, request.delete(&self.aws)).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn release(&self, holder: &Holder) -> Result<()> {
+        self.remove(&self.claims().await?, |claim| claim.holder == *holder).await
+    }
+}
+
+/// When the lease was last known to be ours, or who has it instead.
+///
+/// This is the wall clock, because the steady one stops while a laptop sleeps.
+type Tenure = Arc<Mutex<Result<SystemTime, String>>>;
+
+pub(super) struct Lease {
+    store: Store,
+    holder: Holder,
+    tenure: Tenure,
+    heartbeat: Mutex<Option<JoinHandle<()>>>,
+}
+
+impl Lease {
+    pub(super) async fn take(run: &Run) -> Result<Self> {
+        let store = Store { aws: run.aws.clone(), path: format!("/eksup/{}/lease", run.identity.cluster) };
+        let holder = Holder::this_run(run);
+        locked(&RUNNING).insert(holder.run.clone());
+        let tenure = Arc::new(Mutex::new(Ok(SystemTime::now())));
+        let lease = Self { store, holder, tenure, heartbeat: Mutex::default() };
+        let generation = lease.acquire(run).await.map_err(|error| match error.kind() {
+            ErrorKind::Access => error.with_hint(format!(
+                "allow ssm:GetParametersByPath, PutParameter and DeleteParameter under {}, or pass --no-lock",
+                lease.store.path
+            )),
+            _ => error,
+        })?;
+        let heartbeat = renew(lease.store.clone(), generation, lease.holder.clone(), lease.tenure.clone());
+        *locked(&lease.heartbeat) = Some(tokio::spawn(heartbeat));
+        Ok(lease)
+    }
+
+    async fn acquire(&self, run: &Run) -> Result<u64> {
+        let mut retry = Retry::new();
+        loop {
+            let dead = self.wait_for_holder(run).await?;
+            let generation = dead.last().map_or(1, |claim| claim.generation.saturating_add(1));
+            *locked(&self.tenure) = Ok(SystemTime::now());
+            self.store.put(generation, &self.holder, false).await?;
+            // Looking again settles a lost reply, and a rival that started from another list.
+            let claims = self.store.claims().await?;
+            let is_ours = |claim: &Claim| claim.holder == self.holder;
+            if claims.iter().any(is_ours) && claims.iter().all(|claim| is_ours(claim) || dead.contains(claim)) {
+                self.store.remove(&claims, |claim| !is_ours(claim)).await?;
+                return Ok(generation);
+            }
+            self.store.remove(&claims, is_ours).await?;
+            if !retry.pause(minutes(2)).await {
+                return Err(held(run, "other runs that keep racing for it"));
+            }
+        }
+    }
+
+    /// Returns the claims there are, once their holders are dead. Fails on a sign of life.
+    async fn wait_for_holder(&self, run: &Run) -> Result<Vec<Claim>> {
+        let mut poller = Poller::new(DEAD_AFTER);
+        let first = self.store.claims().await?;
+        let mut claims = first.clone();
+        let resource = Kind::Lease.named(&run.identity.cluster);
+        let gone = |claim: &&Claim| claim.holder == self.holder || self.holder.sees_dead(&claim.holder);
+        while let Some(claim) = claims.iter().rfind(|claim| !gone(claim)) {
+            if !first.contains(claim) {
+                return Err(held(run, &claim.holder.describe()));
+            }
+            if poller.looks == 1 {
+                let status = format!("held by {}; checking that it still runs", claim.holder.describe());
+                run.emit(EventKind::Waiting, Some(&resource), status);
+            }
+            if !poller.next(None).await {
+                break;
+            }
+            claims = self.store.claims().await?;
+        }
+        if poller.looks > 1 {
+            run.emit(EventKind::WaitFinished, Some(&resource), "no longer waiting");
+        }
+        Ok(claims)
+    }
+
+    pub(super) fn guard(&self) -> Guard {
+        let tenure = self.tenure.clone();
+        Arc::new(move || {
+            let cause = match &*locked(&tenure) {
+                Ok(renewed) if renewed.elapsed().unwrap_or_default() < WRITE_FOR => return Ok(()),
+                Ok(_) => format!("it could not be renewed for {}", humantime::format_duration(WRITE_FOR)),
+                Err(cause) => cause.clone(),
+            };
+            Err(Error::new(ErrorKind::Locked, "this run lost the cluster's lease, and stopped writing")
+                .because(cause)
+                .with_hint("run the same command to resume"))
+        })
+    }
+
+    pub(super) async fn release(&self) -> Result<()> {
+        let Some(heartbeat) = locked(&self.heartbeat).take() else { return Ok(()) };
+        heartbeat.abort();
+        // Only once the task has stopped can no renewal bring the parameter back.
+        let _cancelled = heartbeat.await;
+        Store { aws: self.store.aws.within(WRITE_FOR), ..self.store.clone() }.release(&self.holder).await
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        locked(&RUNNING).remove(&self.holder.run);
+        if let Some(heartbeat) = locked(&self.heartbeat).take() {
+            heartbeat.abort();
+        }
+    }
+}
+
+async fn renew(store: Store, generation: u64, holder: Holder, tenure: Tenure) {
+    let store = Store { aws: store.aws.within(RENEW_EVERY), ..store };
+    let mut poller = Poller::every(RENEW_EVERY, Duration::MAX);
+    while poller.next(None).await {
+        let started = SystemTime::now();
+        let renewal = async {
+            match store.claims().await?.last() {
+                Some(newest) if newest.holder == holder => store.put(generation, &holder, true).await.map(|()| Ok(started)),
+                Some(newest) => Ok(Err(format!("it was taken over by {}", newest.holder.describe()))),
+                None => Ok(Err("its parameter was deleted".to_owned())),
+            }
+        };
+        // A renewal that fails or hangs is tried again; the guard stops the run if none succeeds.
+        if let Ok(Ok(outcome)) = tokio::time::timeout(RENEW_EVERY * 2, renewal).await {
+            let lost = outcome.is_err();
+            *locked(&tenure) = outcome;
+            if lost {
+                return;
+            }
+        }
+    }
+}
+
+fn held(run: &Run, holder: &str) -> Error {
+    Error::new(ErrorKind::Locked, format!("another run is changing cluster \"{}\"", run.identity.cluster))
+        .because(format!("its lease is held by {holder}"))
+        .with_hint("run the same command when that one ends; a dead run's lease lapses within a minute")
+}

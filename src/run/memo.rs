@@ -1,0 +1,34 @@
+//! Reading a list once for all the resources of a run that need it.
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use futures::future::BoxFuture;
+use tokio::sync::OnceCell;
+
+use super::{Run, locked};
+use crate::error::Result;
+
+#[derive(Default)]
+pub(super) struct Memo(Mutex<HashMap<String, Arc<dyn Any + Send + Sync>>>);
+
+impl Run {
+    /// What `read` gave the first time that this run asked for `key`, failure included.
+    pub(crate) fn once<'a, T: Send + Sync + 'static>(
+        &self,
+        key: &str,
+        read: impl Future<Output = Result<T>> + Send + 'a,
+    ) -> BoxFuture<'a, Result<Arc<T>>> {
+        let fresh = || Arc::new(OnceCell::<Result<Arc<T>>>::new());
+        let key = format!("{key} {}", std::any::type_name::<T>());
+        let cell = locked(&self.memo.0).entry(key).or_insert_with(|| fresh()).clone();
+        let cell = cell.downcast().unwrap_or_else(|_| fresh());
+        Box::pin(async move { cell.get_or_init(|| async { read.await.map(Arc::new) }).await.clone() })
+    }
+
+    /// Forgets all that was read, for a step that must see what came or went since.
+    pub(crate) fn forget(&self) {
+        locked(&self.memo.0).clear();
+    }
+}

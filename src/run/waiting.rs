@@ -1,0 +1,65 @@
+//! A wait that reports what it sees, and at its deadline says what it last saw.
+
+use std::time::Duration;
+
+use super::Run;
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::EventKind;
+use crate::plan::Resource;
+use crate::wait::Poller;
+
+/// Look, and call [`Wait::again`] with what was seen, until it is what you want.
+pub(crate) struct Wait<'a> {
+    run: &'a Run,
+    resource: Resource,
+    /// Follows the resource's name in the error, such as "did not become ACTIVE".
+    failure: &'static str,
+    hint: String,
+    poller: Poller,
+    status: Option<String>,
+}
+
+impl Run {
+    pub(crate) fn wait(&self, resource: &Resource, failure: &'static str, limit: Duration) -> Wait<'_> {
+        Wait {
+            run: self,
+            resource: resource.clone(),
+            failure,
+            hint: "AWS carries on, and the same command resumes the wait; --timeout allows longer".to_owned(),
+            poller: Poller::new(self.timeout.unwrap_or(limit)),
+            status: None,
+        }
+    }
+}
+
+impl Wait<'_> {
+    /// What to advise if the deadline passes.
+    pub(crate) fn advise(&mut self, hint: impl Into<String>) {
+        self.hint = hint.into();
+    }
+
+    /// Pauses until the next look is due, or fails with `status` as the cause.
+    pub(crate) async fn again(&mut self, status: impl Into<String>) -> Result<()> {
+        let status = status.into();
+        if self.status.as_ref() != Some(&status) {
+            self.run.emit(EventKind::Waiting, Some(&self.resource), &status);
+            self.status = Some(status.clone());
+        }
+        if self.poller.next(Some(&self.run.aws.polls)).await {
+            return Ok(());
+        }
+        let limit = humantime::format_duration(self.poller.limit);
+        Err(Error::new(ErrorKind::Timeout, format!("{} {} in {limit}", self.resource, self.failure))
+            .about(&self.resource)
+            .because(format!("{status} ({} tries)", self.poller.looks))
+            .with_hint(&self.hint))
+    }
+}
+
+impl Drop for Wait<'_> {
+    fn drop(&mut self) {
+        if self.status.is_some() {
+            self.run.emit(EventKind::WaitFinished, Some(&self.resource), "no longer waiting");
+        }
+    }
+}
