@@ -1,0 +1,1 @@
+"""A LocalStack plugin that adds EKS, Auto Scaling and a real Kubernetes API server."""

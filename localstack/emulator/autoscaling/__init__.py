@@ -1,0 +1,1 @@
+"""Auto Scaling, built on LocalStack's EC2."""

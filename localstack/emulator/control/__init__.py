@@ -1,0 +1,1 @@
+"""The API through which tests set up, disturb and inspect their own account."""

@@ -1,0 +1,53 @@
+"""Everything in a region that a tool could leak."""
+
+from moto.elb.models import elb_backends
+from moto.elbv2.models import elbv2_backends
+from moto.logs.models import logs_backends
+
+from emulator.autoscaling.group import Groups
+from emulator.core.account import Region
+from emulator.core.dispatch import Call, serve
+from emulator.ec2.instances import Machines
+from emulator.ec2.launch_templates import LaunchTemplates
+from emulator.ec2.resources import everything
+from emulator.eks.cluster import Clusters
+
+EC2_KINDS = {
+    "vpcs": "vpc",
+    "subnets": "subnet",
+    "internetGateways": "igw",
+    "egressOnlyGateways": "eigw",
+    "routeTables": "rtb",
+    "addresses": "eipalloc",
+    "securityGroups": "sg",
+    "networkInterfaces": "eni",
+    "vpcEndpoints": "vpce",
+}
+
+
+def inventory(region: Region) -> dict[str, list[str]]:
+    iam, gateways = region.iam, everything(region, "nat").values()
+    logs, classic, newer = (
+        backends[region.account.id][region.name]
+        for backends in (logs_backends, elb_backends, elbv2_backends)
+    )
+    parameters = serve(Call(region, "ssm", "DescribeParameters", {}))["Parameters"]
+    found = {
+        **{kind: everything(region, prefix) for kind, prefix in EC2_KINDS.items()},
+        "natGateways": [nat.id for nat in gateways if nat.state not in ("deleted", "failed")],
+        "launchTemplates": [each.name for each in region.store(LaunchTemplates).by_id.values()],
+        "instances": region.store(Machines).live,
+        "volumes": region.ec2.volumes,
+        "keyPairs": region.ec2.key_pairs,
+        "autoScalingGroups": region.store(Groups).by_name,
+        "roles": [role.name for role in iam.roles.values()],
+        "instanceProfiles": iam.instance_profiles,
+        "policies": [arn for arn in iam.managed_policies if ":iam::aws:" not in arn],
+        "oidcProviders": iam.open_id_providers,
+        "clusters": region.store(Clusters).by_name,
+        "logGroups": logs.groups,
+        "parameters": [parameter["Name"] for parameter in parameters],
+        "loadBalancers": [*classic.load_balancers, *(b.name for b in newer.load_balancers.values())],
+        "targetGroups": [group.name for group in newer.target_groups.values()],
+    }
+    return {kind: sorted(names) for kind, names in found.items()}

@@ -1,0 +1,1 @@
+"""What every service shares: accounts, time, validation, paging, faults and the call log."""

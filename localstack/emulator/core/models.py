@@ -1,0 +1,37 @@
+"""AWS's API models, for the services that the emulator answers."""
+
+from functools import cache
+from typing import Any
+
+import botocore.session
+from localstack.aws.spec import load_service
+
+from emulator.core.base import Json, not_modelled
+
+OWN_SERVICES = ("eks", "autoscaling")
+LOCALSTACK_SERVICES = ("ec2", "iam", "sts", "ssm", "logs", "kms")
+MOTO_SERVICES = ("elb", "elbv2")
+SERVICES = (*OWN_SERVICES, *LOCALSTACK_SERVICES, *MOTO_SERVICES)
+
+
+@cache
+def service_model(service: str) -> Any:
+    if service not in SERVICES:
+        raise not_modelled(f"the service {service!r}")
+    return load_service(service)
+
+
+def operation_model(service: str, action: str) -> Any:
+    if action not in service_model(service).operation_names:
+        raise not_modelled(f"{service}:{action}")
+    return service_model(service).operation_model(action)
+
+
+@cache
+def paginators(service: str) -> dict[str, Json]:
+    loader = botocore.session.get_session().get_component("data_loader")
+    return loader.load_service_model(service, "paginators-1")["pagination"]
+
+
+def is_write(action: str) -> bool:
+    return not action.startswith(("Describe", "List", "Get", "AssumeRole", "Simulate"))

@@ -1,0 +1,160 @@
+"""Stands in for the scheduler, for kubelet's care of pods, and for the disruption controller."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable
+
+from emulator.core.account import Region, passed
+from emulator.core.base import Json, omit, pick
+from emulator.kube.objects import (
+    belongs_to_node,
+    is_deleting,
+    is_ready,
+    now,
+    path_of,
+    takes_pods,
+    tolerates,
+)
+from emulator.kube.server import ApiServer
+
+MAX_ROUNDS = 10
+
+
+class PodController:
+    def __init__(
+        self, region: Region, cluster: str, server: ApiServer, wake: Callable[[], None]
+    ) -> None:
+        self._region = region
+        self._cluster = cluster
+        self._server = server
+        self._wake = wake
+        self._stops_at: dict[str, float] = {}
+        self._seen_nodes: set[str] = set()
+
+    def sync(self, nodes: dict[str, Json], draining: set[str]) -> Counter[str]:
+        """Returns how many pods keep each Node from being drained."""
+        self._seen_nodes |= nodes.keys()
+        for _ in range(MAX_ROUNDS):
+            # Budgets are read first, so that an eviction in between makes our write conflict.
+            budgets = self._server.items("/apis/policy/v1/poddisruptionbudgets")
+            pods = self._server.items("/api/v1/pods")
+            load = Counter(pod["spec"].get("nodeName") for pod in pods if not belongs_to_node(pod))
+            changes = [self._advance(pod, nodes, load) for pod in pods]
+            changes += [self._update_budget(budget, pods) for budget in budgets]
+            if any(changes):
+                continue
+            evictions = [self._evict(pod) for pod in pods if pod["spec"].get("nodeName") in draining]
+            if not any(evictions):
+                break
+        return load
+
+    def _advance(self, pod: Json, nodes: dict[str, Json], load: Counter[str]) -> bool:
+        metadata, node_name = pod["metadata"], pod["spec"].get("nodeName")
+        if node_name in self._seen_nodes and node_name not in nodes:
+            if not (is_deleting(pod) or belongs_to_node(pod)):
+                place = {"cluster": self._cluster, "node": node_name}
+                self._region.event(
+                    "PodLost", **place, namespace=metadata["namespace"], pod=metadata["name"]
+                )
+            return self._remove(pod)
+        if is_deleting(pod):
+            return self._has_stopped(pod) and self._remove(pod)
+        if not node_name:
+            return self._schedule(pod, nodes, load)
+        if pod["status"].get("phase") == "Pending" and is_ready(nodes.get(node_name, {})):
+            ready = metadata.get("annotations", {}).get("emulator/ready") != "false"
+            condition = {"type": "Ready", "status": str(ready), "lastTransitionTime": now()}
+            status = {"phase": "Running", "startTime": now(), "conditions": [condition]}
+            return self._server.write("PATCH", f"{path_of('pods', pod)}/status", {"status": status})
+        return False
+
+    def _has_stopped(self, pod: Json) -> bool:
+        """Stopping takes a moment, so that a drain has something to wait for."""
+        uid, seconds = pod["metadata"]["uid"], self._region.delays.delete
+        if uid not in self._stops_at:
+            self._stops_at[uid] = time.monotonic() + seconds
+            with self._region.account.lock:
+                self._region.after(seconds, self._wake)
+        return passed(self._stops_at[uid])
+
+    def _remove(self, pod: Json) -> bool:
+        metadata = pod["metadata"]
+        if metadata.get("deletionGracePeriodSeconds") == 0:
+            return False  # Only a finalizer keeps it.
+        self._server.write("DELETE", f"{path_of('pods', pod)}?gracePeriodSeconds=0")
+        if metadata.get("annotations", {}).get("emulator/recreate") == "true":
+            prefix = metadata.get("generateName") or f"{metadata['name']}-"
+            kept = pick(metadata, "labels", "annotations", "ownerReferences")
+            twin = {"metadata": {"generateName": prefix, **kept}, "spec": omit(pod["spec"], "nodeName")}
+            self._server.write("POST", f"/api/v1/namespaces/{metadata['namespace']}/pods", twin)
+        return True
+
+    def _schedule(self, pod: Json, nodes: dict[str, Json], load: Counter[str]) -> bool:
+        spec = pod["spec"]
+        fitting = [
+            name
+            for name, node in nodes.items()
+            if takes_pods(node)
+            and tolerates(spec.get("tolerations", []), node)
+            and spec.get("nodeSelector", {}).items() <= node["metadata"].get("labels", {}).items()
+        ]
+        if not fitting:
+            return False
+        name = min(fitting, key=lambda each: load[each])
+        load[name] += 1
+        binding = {"metadata": pick(pod["metadata"], "name"), "target": {"name": name}}
+        return self._server.write("POST", f"{path_of('pods', pod)}/binding", binding)
+
+    def _evict(self, pod: Json) -> bool:
+        if is_deleting(pod) or belongs_to_node(pod):
+            return False
+        eviction = {
+            "apiVersion": "policy/v1",
+            "kind": "Eviction",
+            "metadata": pick(pod["metadata"], "name", "namespace"),
+        }
+        # A pod under two budgets answers 500, and stays as it would under one that refuses.
+        return self._server.request("POST", f"{path_of('pods', pod)}/eviction", eviction)[0] < 300
+
+    def _update_budget(self, budget: Json, pods: list[Json]) -> bool:
+        spec, old = budget["spec"], budget["status"]
+        selected = [pod for pod in pods if _selects(budget, pod)]
+        staying = {pod["metadata"]["name"]: pod for pod in selected if not is_deleting(pod)}
+        disrupted = {k: when for k, when in old.get("disruptedPods", {}).items() if k in staying}
+        healthy = sum(is_ready(pod) for name, pod in staying.items() if name not in disrupted)
+        if "maxUnavailable" in spec:
+            desired = max(0, len(selected) - _count(spec["maxUnavailable"], len(selected)))
+        else:
+            desired = _count(spec.get("minAvailable", 0), len(selected))
+        status = {
+            "observedGeneration": budget["metadata"]["generation"],
+            "expectedPods": len(selected),
+            "currentHealthy": healthy,
+            "desiredHealthy": desired,
+            "disruptionsAllowed": max(0, healthy - desired),
+            **({"disruptedPods": disrupted} if disrupted else {}),
+        }
+        if status == omit(old, "conditions"):
+            return False
+        path = path_of("poddisruptionbudgets", budget, "apis/policy/v1")
+        self._server.write("PUT", f"{path}/status", {**budget, "status": status})
+        return True
+
+
+def _count(amount: int | str, total: int) -> int:
+    return amount if isinstance(amount, int) else math.ceil(int(amount.rstrip("%")) * total / 100)
+
+
+def _selects(budget: Json, pod: Json) -> bool:
+    selector, labels = budget["spec"].get("selector"), pod["metadata"].get("labels", {})
+    if selector is None or budget["metadata"]["namespace"] != pod["metadata"]["namespace"]:
+        return False
+
+    def holds(term: Json) -> bool:
+        key, operator = term["key"], term["operator"]
+        found = labels.get(key) in term["values"] if "values" in term else key in labels
+        return found == (operator in ("In", "Exists"))
+
+    terms = selector.get("matchExpressions", [])
+    return selector.get("matchLabels", {}).items() <= labels.items() and all(map(holds, terms))
