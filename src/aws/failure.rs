@@ -19,16 +19,30 @@ pub(crate) const ALREADY_EXISTS: &str = "AlreadyExists";
 /// Errors that pass once IAM has caught up or a resource is no longer busy:
 /// the action, fragments of the code or message, and the minutes to allow.
 const PASSING: &[(&str, &[&str], u64)] = &[
-    ("CreateCluster", &[
-        "role with arn", "error in role params", "could not be assumed",
-        "doesn't have the amazon eks managed policies", "iam role's policy must include",
-        "does not exist",
-    ], 5),
+    (
+        "CreateCluster",
+        &[
+            "role with arn",
+            "error in role params",
+            "could not be assumed",
+            "doesn't have the amazon eks managed policies",
+            "iam role's policy must include",
+            "does not exist",
+        ],
+        5,
+    ),
     ("CreateNodegroup", &["is not in active status"], 20),
-    ("CreateNodegroup", &[
-        "unable to assume the service-linked role", "following required service principals",
-        "doesn't have the amazon eks managed policies", "does not exist", "could not be found",
-    ], 2),
+    (
+        "CreateNodegroup",
+        &[
+            "unable to assume the service-linked role",
+            "following required service principals",
+            "doesn't have the amazon eks managed policies",
+            "does not exist",
+            "could not be found",
+        ],
+        2,
+    ),
     ("CreateFargateProfile", &["misconfigured podexecutionrole"], 2),
     ("CreateFargateProfile", &["is in status", "is not in active status"], 20),
     ("DeleteFargateProfile", &["resourceinuseexception"], 20),
@@ -73,29 +87,41 @@ const PASSING: &[(&str, &[&str], u64)] = &[
 ];
 
 const THROTTLED: &[&str] = &[
-    "Throttling", "ThrottlingException", "ThrottledException", "RequestThrottled",
-    "RequestThrottledException", "RequestLimitExceeded", "TooManyRequestsException",
-    "TooManyUpdates", "EC2ThrottledException", "PriorRequestNotComplete",
+    "Throttling",
+    "ThrottlingException",
+    "ThrottledException",
+    "RequestThrottled",
+    "RequestThrottledException",
+    "RequestLimitExceeded",
+    "TooManyRequestsException",
+    "TooManyUpdates",
+    "EC2ThrottledException",
+    "PriorRequestNotComplete",
 ];
 
-const BUSY: &[&str] = &[
-    "ResourcePropagationDelayException", "ConcurrentModification", "ResourceContention",
-    "OperationAbortedException",
-];
+const BUSY: &[&str] =
+    &["ResourcePropagationDelayException", "ConcurrentModification", "ResourceContention", "OperationAbortedException"];
 
 const DENIED: &[&str] = &["AccessDenied", "AccessDeniedException", "UnauthorizedOperation"];
 
 const EXPIRED: &[&str] = &["ExpiredToken", "ExpiredTokenException", "RequestExpired"];
 
 const BAD_KEYS: &[&str] = &[
-    "AuthFailure", "InvalidClientTokenId", "SignatureDoesNotMatch", "UnrecognizedClientException",
+    "AuthFailure",
+    "InvalidClientTokenId",
+    "SignatureDoesNotMatch",
+    "UnrecognizedClientException",
     "InvalidSignatureException",
 ];
 
 #[derive(Debug)]
 pub(crate) enum Failure {
     /// AWS answered.
-    Reply { status: u16, code: String, message: String },
+    Reply {
+        status: u16,
+        code: String,
+        message: String,
+    },
     /// No answer came; the request may have arrived.
     Silence(String),
     NoCredentials(String),
@@ -133,8 +159,7 @@ impl Failure {
             Self::Silence(_) => true,
             // 501 is for good. A 200 is a failure only when its body was cut short.
             Self::Reply { status, code, .. } => {
-                !self.is_throttle()
-                    && (matches!(status, 200 | 408 | 500 | 502..) || code.starts_with("RequestTimeout"))
+                !self.is_throttle() && (matches!(status, 200 | 408 | 500 | 502..) || code.starts_with("RequestTimeout"))
             }
             Self::NoCredentials(_) | Self::Unsendable(_) => false,
         }
@@ -218,12 +243,21 @@ impl Failure {
         } else if ambiguous || is(THROTTLED) {
             (ErrorKind::Aws, "AWS is having trouble; the same command resumes".to_owned())
         } else if code.contains("LimitExceeded") {
-            (ErrorKind::Aws, "free some of this quota or raise it in Service Quotas, then run the same command".to_owned())
+            (
+                ErrorKind::Aws,
+                "free some of this quota or raise it in Service Quotas, then run the same command".to_owned(),
+            )
         } else {
             (ErrorKind::Aws, "mend what AWS names, then run the same command to resume".to_owned())
         };
         let error = failed(kind).because(format!("{code}: {message}")).with_hint(hint);
-        error.with_code(if ambiguous { OUTCOME_UNKNOWN } else if duplicate { ALREADY_EXISTS } else { &code })
+        error.with_code(if ambiguous {
+            OUTCOME_UNKNOWN
+        } else if duplicate {
+            ALREADY_EXISTS
+        } else {
+            &code
+        })
     }
 }
 
@@ -255,9 +289,8 @@ mod tests {
 
     #[test]
     fn iam_lag_is_retried_and_other_bad_parameters_are_not() {
-        let patience = |message| {
-            reply(400, "InvalidParameterException", message).patience(Service::Eks, "CreateCluster", true)
-        };
+        let patience =
+            |message| reply(400, "InvalidParameterException", message).patience(Service::Eks, "CreateCluster", true);
         assert_eq!(patience("Role could not be assumed"), minutes(5));
         assert_eq!(patience("unsupported Kubernetes version"), Duration::ZERO);
     }

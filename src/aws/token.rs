@@ -48,12 +48,13 @@ pub(crate) async fn mint_token(config: &SdkConfig, region: &str, cluster: &str) 
     let credentials = provider.provide_credentials().await.map_err(|error| no_credentials(&causes(&error)))?;
     // The signer logs the request that it signs, session token and all.
     let silent = tracing::subscriber::NoSubscriber::new();
-    tracing::subscriber::with_default(silent, || presign(credentials, region, cluster, SystemTime::now()))
-        .map_err(|cause| {
+    tracing::subscriber::with_default(silent, || presign(credentials, region, cluster, SystemTime::now())).map_err(
+        |cause| {
             Error::new(ErrorKind::InvalidSpec, format!("cannot sign a token for cluster \"{cluster}\""))
                 .because(cause)
                 .with_hint("check the cluster's name and the region")
-        })
+        },
+    )
 }
 
 fn presign(
@@ -62,23 +63,15 @@ fn presign(
     cluster: &str,
     now: SystemTime,
 ) -> Result<Token, Box<dyn std::error::Error>> {
-    let url = format!(
-        "https://sts.{region}.{}/?Action=GetCallerIdentity&Version=2011-06-15",
-        dns_suffix(region)
-    );
+    let url = format!("https://sts.{region}.{}/?Action=GetCallerIdentity&Version=2011-06-15", dns_suffix(region));
     let expires_at = credentials.expiry().map_or(now + LIFETIME, |expiry| expiry.min(now + LIFETIME));
     let mut settings = SigningSettings::default();
     settings.signature_location = SignatureLocation::QueryParams;
     // EKS requires this, and ignores it.
     settings.expires_in = Some(minutes(1));
     let identity = credentials.into();
-    let parameters = SigningParams::builder()
-        .identity(&identity)
-        .region(region)
-        .name("sts")
-        .time(now)
-        .settings(settings)
-        .build()?;
+    let parameters =
+        SigningParams::builder().identity(&identity).region(region).name("sts").time(now).settings(settings).build()?;
     let headers = [("x-k8s-aws-id", cluster)];
     let request = SignableRequest::new("GET", &url, headers.into_iter(), SignableBody::Bytes(&[]))?;
     let (instructions, _) = sign(request, &parameters.into())?.into_parts();

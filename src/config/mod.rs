@@ -47,38 +47,25 @@ fn read(file_name: Option<&str>, bytes: &[u8]) -> Result<Vec<ClusterSpecBuilder>
     let source = Source::named(file_name);
     let located = |fault: Fault| source.problem_at("", fault.at, fault.message);
     let text = encoding::decode(bytes).map_err(|fault| unreadable(located(fault)))?;
-    let documents =
-        yaml::load(&text).map_err(|fault| unreadable(with_syntax_hint(located(fault), &text)))?;
+    let documents = yaml::load(&text).map_err(|fault| unreadable(with_syntax_hint(located(fault), &text)))?;
     let refuse = |message: String| unreadable(source.problem("", message));
     if documents.is_empty() {
         return Err(refuse("the file is empty".to_owned()));
     }
     if documents.len() > MAX_DOCUMENTS {
-        return Err(refuse(format!(
-            "the file has more than {MAX_DOCUMENTS} documents"
-        )));
+        return Err(refuse(format!("the file has more than {MAX_DOCUMENTS} documents")));
     }
     let mut budget = reader::Budget::default();
-    documents
-        .iter()
-        .map(|document| reader::read(document, source.clone(), &mut budget).map_err(refuse))
-        .collect()
+    documents.iter().map(|document| reader::read(document, source.clone(), &mut budget).map_err(refuse)).collect()
 }
 
 fn unreadable(problem: Problem) -> Error {
-    Error::listing(
-        ErrorKind::InvalidSpec,
-        "the cluster file cannot be read",
-        vec![problem],
-    )
+    Error::listing(ErrorKind::InvalidSpec, "the cluster file cannot be read", vec![problem])
 }
 
 /// The parser's words say what it expected, and not the usual reasons.
 fn with_syntax_hint(problem: Problem, text: &str) -> Problem {
-    let line = problem
-        .line
-        .and_then(|line| text.lines().nth(line.saturating_sub(1)))
-        .unwrap_or_default();
+    let line = problem.line.and_then(|line| text.lines().nth(line.saturating_sub(1))).unwrap_or_default();
     if line.trim_start_matches(' ').starts_with('\t') {
         problem.with_hint("YAML is indented with spaces, not tabs")
     } else if line.contains('\u{a0}') {
@@ -86,10 +73,7 @@ fn with_syntax_hint(problem: Problem, text: &str) -> Problem {
     } else if line.starts_with("```") {
         problem.with_hint("remove the Markdown fences")
     } else if line.contains("{{") || line.contains("${") {
-        problem.with_hint(format!(
-            "this line holds a placeholder: {}",
-            wording::FILL_IN
-        ))
+        problem.with_hint(format!("this line holds a placeholder: {}", wording::FILL_IN))
     } else {
         problem
     }

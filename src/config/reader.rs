@@ -31,25 +31,16 @@ impl Budget {
     }
 }
 
-pub(super) fn read(
-    document: &Node,
-    source: Source,
-    budget: &mut Budget,
-) -> Result<ClusterSpecBuilder, String> {
+pub(super) fn read(document: &Node, source: Source, budget: &mut Budget) -> Result<ClusterSpecBuilder, String> {
     let mut reader = Reader { source, budget };
     reader.source.place("", document.at);
-    let value = if reader.is_cluster_config(document) {
-        reader.value(&FILE, document, "")
-    } else {
-        None
-    };
+    let value = if reader.is_cluster_config(document) { reader.value(&FILE, document, "") } else { None };
     if reader.budget.is_spent() {
         return Err(format!(
             "the file has more than {MAX_FIELDS} fields, or more than {MAX_LISTED_OBJECTS} groups, add-ons and other listed objects"
         ));
     }
-    let file = serde_json::from_value(value.unwrap_or_else(|| FILE.empty()))
-        .map_err(|error| error.to_string())?;
+    let file = serde_json::from_value(value.unwrap_or_else(|| FILE.empty())).map_err(|error| error.to_string())?;
     Ok(ClusterSpecBuilder::new(file, reader.source))
 }
 
@@ -61,10 +52,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn refuse(&mut self, path: &str, refusal: Refusal) {
         let problem = self.source.problem(path, refusal.message);
-        self.source.report(Problem {
-            hint: refusal.hint,
-            ..problem
-        });
+        self.source.report(Problem { hint: refusal.hint, ..problem });
         self.source.mark_unread(path);
     }
 
@@ -76,21 +64,13 @@ impl Reader<'_> {
         for (key, expected) in [("kind", KIND), ("apiVersion", API_VERSION)] {
             // The walk reports a misspelt key, and a value of the wrong shape.
             let exact = entries.iter().find(|entry| entry.key == key);
-            let is_misspelt = || {
-                entries
-                    .iter()
-                    .take(MAX_SUGGESTIONS)
-                    .any(|entry| closest(&entry.key, [key]).is_some())
-            };
+            let is_misspelt = || entries.iter().take(MAX_SUGGESTIONS).any(|entry| closest(&entry.key, [key]).is_some());
             let (message, is_foreign) = match exact.map(|entry| &entry.value.content) {
-                Some(Content::Scalar { text, .. }) if text != expected => (
-                    format!("must be `{expected}`"),
-                    key == "kind" && closest(text, [KIND]).is_none(),
-                ),
-                None if is_misspelt() => continue,
-                None | Some(Content::Null) => {
-                    (format!("is required, and must be `{expected}`"), false)
+                Some(Content::Scalar { text, .. }) if text != expected => {
+                    (format!("must be `{expected}`"), key == "kind" && closest(text, [KIND]).is_none())
                 }
+                None if is_misspelt() => continue,
+                None | Some(Content::Null) => (format!("is required, and must be `{expected}`"), false),
                 Some(_) => continue,
             };
             self.source.place(key, exact.and_then(|entry| entry.at));
@@ -108,23 +88,15 @@ impl Reader<'_> {
         let outcome = match (shape, &node.content) {
             (_, Content::Null) => return None,
             (_, Content::Scalar { text, .. }) if text.is_empty() => return None,
-            (_, Content::Template) => {
-                Err(Refusal::new("`{{ … }}` is a placeholder").with_hint(FILL_IN))
-            }
+            (_, Content::Template) => Err(Refusal::new("`{{ … }}` is a placeholder").with_hint(FILL_IN)),
             (Shape::Scalar(kind), Content::Scalar { text, .. }) => scalar::read(kind, text),
             (Shape::List(item), Content::List(items)) => Ok(self.list(item, items, path)),
             (Shape::List(taint), Content::Map(entries)) if path.ends_with(".taints") => {
-                let taints: Vec<Node> = self
-                    .distinct(entries, path)
-                    .into_iter()
-                    .map(taint_of_entry)
-                    .collect();
+                let taints: Vec<Node> = self.distinct(entries, path).into_iter().map(taint_of_entry).collect();
                 Ok(self.list(taint, &taints, path))
             }
             (Shape::Map(member), Content::Map(entries)) => Ok(self.map(member, entries, path)),
-            (Shape::Object(object), Content::Map(entries)) => {
-                Ok(self.object(object, entries, path))
-            }
+            (Shape::Object(object), Content::Map(entries)) => Ok(self.object(object, entries, path)),
             (Shape::Document, Content::Map(_)) => return self.document(node, path),
             (_, found) => Err(mismatch(shape, found)),
         };
@@ -145,10 +117,7 @@ impl Reader<'_> {
         // Every item keeps its index, so that paths match the file.
         let values = items.iter().enumerate().map_while(|(index, item)| {
             let path = format!("{path}[{index}]");
-            self.enter(&path, item.at).then(|| {
-                self.value(shape, item, &path)
-                    .unwrap_or_else(|| shape.empty())
-            })
+            self.enter(&path, item.at).then(|| self.value(shape, item, &path).unwrap_or_else(|| shape.empty()))
         });
         values.collect()
     }
@@ -159,13 +128,8 @@ impl Reader<'_> {
         }
         let members = self.distinct(entries, path).into_iter().map_while(|entry| {
             let path = key_path(path, &entry.key);
-            self.enter(&path, entry.at).then(|| {
-                (
-                    entry.key.clone(),
-                    self.value(shape, &entry.value, &path)
-                        .unwrap_or_else(|| shape.empty()),
-                )
-            })
+            self.enter(&path, entry.at)
+                .then(|| (entry.key.clone(), self.value(shape, &entry.value, &path).unwrap_or_else(|| shape.empty())))
         });
         members.collect()
     }
@@ -178,10 +142,9 @@ impl Reader<'_> {
                 break;
             }
             match object.fields.get(&entry.key) {
-                Some(shape) => values.extend(
-                    self.value(shape, &entry.value, &field)
-                        .map(|value| (entry.key.clone(), value)),
-                ),
+                Some(shape) => {
+                    values.extend(self.value(shape, &entry.value, &field).map(|value| (entry.key.clone(), value)))
+                }
                 None if path.is_empty() && entry.key.starts_with("x-") => {}
                 None => self.unknown_key(object, entry, entries, path),
             }
@@ -191,32 +154,20 @@ impl Reader<'_> {
 
     fn unknown_key(&mut self, object: &Object, entry: &Entry, siblings: &[Entry], path: &str) {
         let field = key_path(path, &entry.key);
-        if object
-            .unsupported
-            .iter()
-            .any(|key| key.eq_ignore_ascii_case(&entry.key))
-        {
+        if object.unsupported.iter().any(|key| key.eq_ignore_ascii_case(&entry.key)) {
             // Empty means absent here too, and `eksctl --dry-run` writes `instanceSelector: {}`.
             if !is_empty(&entry.value) {
-                self.refuse(
-                    &field,
-                    Refusal::new("is known to eksctl but not supported by eksup"),
-                );
+                self.refuse(&field, Refusal::new("is known to eksctl but not supported by eksup"));
             }
             return;
         }
         let known = object.fields.keys().map(String::as_str);
-        let meant = (self.source.problems().len() < MAX_SUGGESTIONS)
-            .then(|| closest(&entry.key, known))
-            .flatten();
+        let meant = (self.source.problems().len() < MAX_SUGGESTIONS).then(|| closest(&entry.key, known)).flatten();
         let refusal = Refusal::new("is not a known field");
         let Some(meant) = meant else {
             return self.refuse(&field, refusal);
         };
-        self.refuse(
-            &field,
-            refusal.with_hint(format!("did you mean `{meant}`?")),
-        );
+        self.refuse(&field, refusal.with_hint(format!("did you mean `{meant}`?")));
         if siblings.iter().all(|sibling| sibling.key != meant) {
             self.source.mark_unread(&key_path(path, meant));
         }
@@ -225,12 +176,9 @@ impl Reader<'_> {
     /// The first entry of each key. The others are reported.
     fn distinct<'n>(&mut self, entries: &'n [Entry], path: &str) -> Vec<&'n Entry> {
         let mut seen = HashSet::new();
-        let (first, repeats): (Vec<_>, Vec<_>) =
-            entries.iter().partition(|entry| seen.insert(&entry.key));
+        let (first, repeats): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| seen.insert(&entry.key));
         for Entry { key, at, .. } in repeats {
-            let problem = self
-                .source
-                .problem_at(&key_path(path, key), *at, "is repeated");
+            let problem = self.source.problem_at(&key_path(path, key), *at, "is repeated");
             self.source.report(problem.with_hint("keep one of them"));
         }
         first
@@ -238,11 +186,7 @@ impl Reader<'_> {
 
     fn document(&mut self, node: &Node, path: &str) -> Option<Value> {
         let is_policy = path.ends_with("Policy");
-        match node.to_value(if is_policy {
-            Scalars::NumbersAsText
-        } else {
-            Scalars::Typed
-        }) {
+        match node.to_value(if is_policy { Scalars::NumbersAsText } else { Scalars::Typed }) {
             Ok(value) => {
                 self.place_within(node, path, 4);
                 Some(value)
@@ -259,21 +203,12 @@ impl Reader<'_> {
     fn place_within(&mut self, node: &Node, path: &str, depth: usize) {
         let children: Vec<(String, Option<Position>, &Node)> = match &node.content {
             _ if depth == 0 || self.budget.is_spent() => return,
-            Content::List(items) => items
-                .iter()
-                .enumerate()
-                .map(|(index, item)| (format!("[{index}]"), item.at, item))
-                .collect(),
-            Content::Map(entries) => entries
-                .iter()
-                .map(|entry| {
-                    (
-                        format!(".{}", key_path("", &entry.key)),
-                        entry.at,
-                        &entry.value,
-                    )
-                })
-                .collect(),
+            Content::List(items) => {
+                items.iter().enumerate().map(|(index, item)| (format!("[{index}]"), item.at, item)).collect()
+            }
+            Content::Map(entries) => {
+                entries.iter().map(|entry| (format!(".{}", key_path("", &entry.key)), entry.at, &entry.value)).collect()
+            }
             _ => return,
         };
         for (step, at, child) in children {
@@ -299,9 +234,7 @@ fn is_empty(node: &Node) -> bool {
 /// Never quotes the value, which may be a script in the wrong place.
 fn mismatch(shape: &Shape, found: &Content) -> Refusal {
     let name = match found {
-        Content::Scalar { text, .. }
-            if text.starts_with(['$', '<']) && !text.contains(char::is_whitespace) =>
-        {
+        Content::Scalar { text, .. } if text.starts_with(['$', '<']) && !text.contains(char::is_whitespace) => {
             "a placeholder"
         }
         Content::List(_) => "a list",
@@ -311,9 +244,7 @@ fn mismatch(shape: &Shape, found: &Content) -> Refusal {
     let refusal = Refusal::new(format!("expected {}, found {name}", shape.describe()));
     match (shape, found) {
         (Shape::List(_), _) => refusal.with_hint("start each item with `- `"),
-        (Shape::Scalar(_), Content::Map(_)) => {
-            refusal.with_hint("quote the text, or put it on the lines after a `|`")
-        }
+        (Shape::Scalar(_), Content::Map(_)) => refusal.with_hint("quote the text, or put it on the lines after a `|`"),
         _ => refusal,
     }
 }
@@ -321,15 +252,8 @@ fn mismatch(shape: &Shape, found: &Content) -> Refusal {
 /// Turns `key: "value:Effect"` into the list's form. A lone word is the effect, as in eksctl.
 fn taint_of_entry(entry: &Entry) -> Node {
     let at = entry.at;
-    let field = |key: &str, content| Entry {
-        key: key.to_owned(),
-        at,
-        value: Node { at, content },
-    };
-    let text = |text: &str| Content::Scalar {
-        text: text.to_owned(),
-        typed: None,
-    };
+    let field = |key: &str, content| Entry { key: key.to_owned(), at, value: Node { at, content } };
+    let text = |text: &str| Content::Scalar { text: text.to_owned(), typed: None };
     let (value, effect) = match &entry.value.content {
         Content::Scalar { text: both, .. } => {
             let (value, effect) = both.rsplit_once(':').unwrap_or(("", both));
@@ -343,10 +267,6 @@ fn taint_of_entry(entry: &Entry) -> Node {
     };
     Node {
         at,
-        content: Content::Map(vec![
-            field("key", text(&entry.key)),
-            field("value", value),
-            field("effect", effect),
-        ]),
+        content: Content::Map(vec![field("key", text(&entry.key)), field("value", value), field("effect", effect)]),
     }
 }

@@ -13,17 +13,11 @@ pub(super) struct Refusal {
 
 impl Refusal {
     pub(super) fn new(message: impl Into<String>) -> Self {
-        Self {
-            message: message.into(),
-            hint: None,
-        }
+        Self { message: message.into(), hint: None }
     }
 
     pub(super) fn with_hint(self, hint: impl Into<String>) -> Self {
-        Self {
-            hint: Some(hint.into()),
-            ..self
-        }
+        Self { hint: Some(hint.into()), ..self }
     }
 }
 
@@ -33,15 +27,10 @@ pub(super) fn read(kind: &Scalar, text: &str) -> Result<Value, Refusal> {
         Scalar::Boolean => boolean(text).map(Value::from),
         Scalar::Integer if has_leading_zero(text) => None,
         Scalar::Integer => text.parse::<i32>().ok().map(Value::from),
-        Scalar::Number => text
-            .parse()
-            .ok()
-            .and_then(Number::from_f64)
-            .map(Value::Number),
-        Scalar::Word(words) => words
-            .iter()
-            .find(|word| word.eq_ignore_ascii_case(text))
-            .map(|word| word.as_str().into()),
+        Scalar::Number => text.parse().ok().and_then(Number::from_f64).map(Value::Number),
+        Scalar::Word(words) => {
+            words.iter().find(|word| word.eq_ignore_ascii_case(text)).map(|word| word.as_str().into())
+        }
     };
     value.ok_or_else(|| refusal(kind, text))
 }
@@ -69,22 +58,15 @@ fn refusal(kind: &Scalar, text: &str) -> Refusal {
     match kind {
         Scalar::Word(words) => {
             let words: Vec<&str> = words.iter().map(String::as_str).collect();
-            let retired = words
-                .contains(&"AmazonLinux2023")
-                .then(|| unsupported_family(text))
-                .flatten();
+            let retired = words.contains(&"AmazonLinux2023").then(|| unsupported_family(text)).flatten();
             retired.unwrap_or_else(|| {
-                Refusal::new(format!("{shown} is not a valid value"))
-                    .with_hint(choices(text, &words))
+                Refusal::new(format!("{shown} is not a valid value")).with_hint(choices(text, &words))
             })
         }
         Scalar::Integer if has_leading_zero(text) => {
-            Refusal::new(format!("{shown} could be octal or decimal"))
-                .with_hint("remove the leading zero")
+            Refusal::new(format!("{shown} could be octal or decimal")).with_hint("remove the leading zero")
         }
-        Scalar::Integer if text.parse::<i128>().is_ok() => {
-            Refusal::new(format!("{shown} is out of range"))
-        }
+        Scalar::Integer if text.parse::<i128>().is_ok() => Refusal::new(format!("{shown} is out of range")),
         _ => Refusal::new(format!("expected {}, found {shown}", kind.describe())),
     }
 }
@@ -93,8 +75,7 @@ fn unsupported_family(text: &str) -> Option<Refusal> {
     let lower = text.to_ascii_lowercase();
     if lower == "amazonlinux2" {
         Some(
-            Refusal::new("EKS no longer builds Amazon Linux 2 images")
-                .with_hint("use AmazonLinux2023 or Bottlerocket"),
+            Refusal::new("EKS no longer builds Amazon Linux 2 images").with_hint("use AmazonLinux2023 or Bottlerocket"),
         )
     } else if lower.starts_with("ubuntu") {
         Some(

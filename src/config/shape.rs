@@ -34,18 +34,11 @@ pub(super) struct Object {
 }
 
 fn list<'a>(schema: &'a Value, key: &str) -> &'a [Value] {
-    schema
-        .get(key)
-        .and_then(Value::as_array)
-        .map_or(&[], Vec::as_slice)
+    schema.get(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
 
 fn texts<'a>(values: impl IntoIterator<Item = &'a Value>) -> Vec<String> {
-    values
-        .into_iter()
-        .filter_map(Value::as_str)
-        .map(str::to_owned)
-        .collect()
+    values.into_iter().filter_map(Value::as_str).map(str::to_owned).collect()
 }
 
 impl Shape {
@@ -54,24 +47,14 @@ impl Shape {
         if let Some(inner) = list(schema, "anyOf").first() {
             return Self::of(inner);
         }
-        let words = texts(
-            list(schema, "oneOf")
-                .iter()
-                .filter_map(|word| word.get("const"))
-                .chain(list(schema, "enum")),
-        );
+        let words =
+            texts(list(schema, "oneOf").iter().filter_map(|word| word.get("const")).chain(list(schema, "enum")));
         if !words.is_empty() {
             return Self::Scalar(Scalar::Word(words));
         }
         if let Some(Value::Object(properties)) = schema.get("properties") {
-            let fields = properties
-                .iter()
-                .map(|(key, field)| (key.clone(), Self::of(field)))
-                .collect();
-            return Self::Object(Object {
-                fields,
-                unsupported: texts(list(schema, "x-unsupported")),
-            });
+            let fields = properties.iter().map(|(key, field)| (key.clone(), Self::of(field))).collect();
+            return Self::Object(Object { fields, unsupported: texts(list(schema, "x-unsupported")) });
         }
         if let Some(items) = schema.get("items") {
             return Self::List(Box::new(Self::of(items)));
@@ -79,11 +62,7 @@ impl Shape {
         if let Some(values @ Value::Object(_)) = schema.get("additionalProperties") {
             return Self::Map(Box::new(Self::of(values)));
         }
-        match list(schema, "type")
-            .first()
-            .or(schema.get("type"))
-            .and_then(Value::as_str)
-        {
+        match list(schema, "type").first().or(schema.get("type")).and_then(Value::as_str) {
             Some("boolean") => Self::Scalar(Scalar::Boolean),
             Some("integer") => Self::Scalar(Scalar::Integer),
             Some("number") => Self::Scalar(Scalar::Number),
@@ -97,9 +76,7 @@ impl Shape {
         match self {
             Self::Scalar(_) => Value::String(String::new()),
             Self::List(_) => Value::Array(Vec::new()),
-            Self::Map(_) | Self::Object(_) | Self::Document => {
-                Value::Object(serde_json::Map::new())
-            }
+            Self::Map(_) | Self::Object(_) | Self::Document => Value::Object(serde_json::Map::new()),
         }
     }
 

@@ -47,15 +47,10 @@ fn problems(body: &str) -> Vec<String> {
 }
 
 fn problems_of(bytes: impl AsRef<[u8]>) -> Vec<String> {
-    let outcome =
-        ClusterSpecBuilder::from_yaml("c.yaml", bytes).and_then(|mut all| all.remove(0).build());
+    let outcome = ClusterSpecBuilder::from_yaml("c.yaml", bytes).and_then(|mut all| all.remove(0).build());
     let error = outcome.unwrap_err();
     assert_eq!(error.kind(), ErrorKind::InvalidSpec);
-    error
-        .problems()
-        .iter()
-        .map(|problem| problem.to_string().replace('\n', "; "))
-        .collect()
+    error.problems().iter().map(|problem| problem.to_string().replace('\n', "; ")).collect()
 }
 
 #[test]
@@ -64,27 +59,16 @@ fn unquoted_scalars_keep_their_text() {
     let metadata = &spec.file().metadata;
     assert_eq!(metadata.version.as_deref(), Some("1.40"));
     assert_eq!(metadata.account_id.as_deref(), Some("012345678901"));
-    assert_eq!(
-        json!(metadata.tags),
-        json!({"équipe": "東京 платежи", "release": "1.10", "audited": "yes"})
-    );
+    assert_eq!(json!(metadata.tags), json!({"équipe": "東京 платежи", "release": "1.10", "audited": "yes"}));
     let policy = json!(spec.file().iam.service_accounts[0].attach_policy);
     assert_eq!(policy["Version"], "2012-10-17");
-    assert_eq!(
-        policy["Statement"][0]["Condition"]["StringEquals"]["aws:SourceAccount"],
-        "123456789012"
-    );
-    assert_eq!(
-        spec.file().node_groups[0].pre_bootstrap_commands,
-        ["echo \"$HOME ${USER} <ok> 🚀\"\ntrue\n"]
-    );
+    assert_eq!(policy["Statement"][0]["Condition"]["StringEquals"]["aws:SourceAccount"], "123456789012");
+    assert_eq!(spec.file().node_groups[0].pre_bootstrap_commands, ["echo \"$HOME ${USER} <ok> 🚀\"\ntrue\n"]);
 }
 
 #[test]
 fn encoding_quoting_and_key_order_change_nothing() {
-    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
-        text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>()
-    };
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
     let marked = format!("\u{feff}{SAMPLE}");
     // Both of these sort the keys and quote every number.
     let as_text = yaml::parse_as_text(SAMPLE).unwrap();
@@ -102,28 +86,20 @@ fn encoding_quoting_and_key_order_change_nothing() {
     ];
     let clean = ClusterSpec::from_yaml(SAMPLE).unwrap();
     for variant in variants {
-        assert_eq!(
-            ClusterSpec::from_yaml(variant).unwrap().file(),
-            clean.file()
-        );
+        assert_eq!(ClusterSpec::from_yaml(variant).unwrap().file(), clean.file());
     }
 }
 
 #[test]
 fn anchors_merge_and_own_keys_win() {
-    let spec = read(
-        "x-base: &base {minSize: 1, maxSize: 2}\nnodeGroups:\n- {<<: *base, name: a, maxSize: 9}",
-    );
+    let spec = read("x-base: &base {minSize: 1, maxSize: 2}\nnodeGroups:\n- {<<: *base, name: a, maxSize: 9}");
     let group = &spec.file().node_groups[0];
     assert_eq!((group.min_size, group.max_size), (Some(1), Some(9)));
 }
 
 #[test]
 fn empty_means_absent_but_an_empty_collection_is_kept() {
-    assert_eq!(
-        read("vpc:\naddons: ~\niam: {serviceRoleARN: ''}\nkarpenter: {}").file(),
-        read("").file()
-    );
+    assert_eq!(read("vpc:\naddons: ~\niam: {serviceRoleARN: ''}\nkarpenter: {}").file(), read("").file());
     let spec = read("cloudWatch: {clusterLogging: {enableTypes: []}}");
     assert_eq!(spec.file().log_types(), Some(Vec::new()));
 }
@@ -135,19 +111,14 @@ fn words_and_booleans_are_read_in_any_case() {
     );
     let file = spec.file();
     assert_eq!(file.vpc.nat.gateway, Some(NatMode::Single));
-    assert_eq!(
-        file.addons[0].resolve_conflicts,
-        Some(ResolveConflicts::Overwrite)
-    );
+    assert_eq!(file.addons[0].resolve_conflicts, Some(ResolveConflicts::Overwrite));
     assert_eq!(file.deletion_protection, Some(true));
     assert_eq!(file.log_types().unwrap().len(), 5);
 }
 
 #[test]
 fn taints_may_be_a_map_or_a_list() {
-    let map = read(
-        "nodeGroups: [{name: a, taints: {a: 'x:NoExecute', b: ':NoSchedule', c: noschedule}}]",
-    );
+    let map = read("nodeGroups: [{name: a, taints: {a: 'x:NoExecute', b: ':NoSchedule', c: noschedule}}]");
     let list = read(
         "nodeGroups: [{name: a, taints: [{key: a, value: x, effect: NoExecute}, {key: b, effect: NoSchedule}, {key: c, effect: NoSchedule}]}]",
     );
@@ -157,10 +128,7 @@ fn taints_may_be_a_map_or_a_list() {
 #[test]
 fn free_form_documents_keep_typed_scalars() {
     let spec = read("nodeGroups: [{name: a, kubeletExtraConfig: {a: 5, b: '5', c: true}}]");
-    assert_eq!(
-        json!(spec.file().node_groups[0].kubelet_extra_config),
-        json!({"a": 5, "b": "5", "c": true})
-    );
+    assert_eq!(json!(spec.file().node_groups[0].kubelet_extra_config), json!({"a": 5, "b": "5", "c": true}));
 }
 
 #[test]
@@ -210,20 +178,10 @@ fn refused_value_causes_no_further_problems() {
 
 #[test]
 fn placeholders_are_called_placeholders() {
-    for value in [
-        "${NAME}",
-        "prod-$NAME",
-        "<your-name>",
-        "{{ name }}",
-        "'{{ name }}'",
-        "{{ env }}-shop",
-    ] {
+    for value in ["${NAME}", "prod-$NAME", "<your-name>", "{{ name }}", "'{{ name }}'", "{{ env }}-shop"] {
         for field in ["name: ", "name: a\n  minSize: "] {
             let found = problems(&format!("nodeGroups:\n- {field}{value}"));
-            assert!(
-                found.len() == 1 && found[0].contains("placeholder"),
-                "{found:?}"
-            );
+            assert!(found.len() == 1 && found[0].contains("placeholder"), "{found:?}");
         }
     }
 }
@@ -233,10 +191,7 @@ fn header_is_required_and_another_kind_is_one_problem() {
     assert_eq!(problems_of("metadata: {name: shop}").len(), 2);
     let found = problems_of("apiVersion: v1\nkind: ConfigMap\ndata: {}");
     assert_eq!(found, ["c.yaml:2: kind: must be `ClusterConfig`"]);
-    assert_eq!(
-        problems_of("just words"),
-        ["c.yaml:1: expected a map, found a single value"]
-    );
+    assert_eq!(problems_of("just words"), ["c.yaml:1: expected a map, found a single value"]);
 }
 
 #[test]
@@ -250,51 +205,25 @@ fn unreadable_bytes_name_their_line() {
 #[test]
 fn oversized_files_are_refused() {
     assert!(problems(&"#".repeat(1 << 20))[0].contains("1 MiB"));
-    assert!(
-        problems(&format!("nodeGroups: [{}]", "{},".repeat(3000)))[0].contains("more than 2500")
-    );
+    assert!(problems(&format!("nodeGroups: [{}]", "{},".repeat(3000)))[0].contains("more than 2500"));
 }
 
 #[test]
 fn each_document_is_a_builder_that_can_be_added_to() {
     let text = format!("{SAMPLE}---\n{}", SAMPLE.replace("shop", "lab"));
     let builders = ClusterSpecBuilder::from_yaml("c.yaml", &text).unwrap();
-    let build = |builder: ClusterSpecBuilder| {
-        builder
-            .managed_node_group(ManagedNodeGroup::new("web"))
-            .build()
-            .unwrap()
-    };
+    let build = |builder: ClusterSpecBuilder| builder.managed_node_group(ManagedNodeGroup::new("web")).build().unwrap();
     let specs: Vec<_> = builders.into_iter().map(build).collect();
-    assert_eq!(
-        (specs[1].name(), specs[1].file().groups().count()),
-        ("lab", 2)
-    );
-    assert!(
-        ClusterSpec::from_yaml(&text)
-            .unwrap_err()
-            .to_string()
-            .contains("found 2")
-    );
+    assert_eq!((specs[1].name(), specs[1].file().groups().count()), ("lab", 2));
+    assert!(ClusterSpec::from_yaml(&text).unwrap_err().to_string().contains("found 2"));
 }
 
 #[test]
 fn later_problems_point_at_the_field_or_what_holds_it() {
-    let spec = ClusterSpecBuilder::from_yaml("c.yaml", SAMPLE)
-        .unwrap()
-        .remove(0)
-        .build()
-        .unwrap();
+    let spec = ClusterSpecBuilder::from_yaml("c.yaml", SAMPLE).unwrap().remove(0).build().unwrap();
     let stated = spec.problem("nodeGroups[0].maxSize", "no");
-    assert_eq!(
-        (stated.file(), stated.line(), stated.column()),
-        (Some("c.yaml"), Some(22), Some(5))
-    );
-    assert_eq!(
-        spec.problem("nodeGroups[0].iam.instanceRoleARN", "no")
-            .line(),
-        Some(21)
-    );
+    assert_eq!((stated.file(), stated.line(), stated.column()), (Some("c.yaml"), Some(22), Some(5)));
+    assert_eq!(spec.problem("nodeGroups[0].iam.instanceRoleARN", "no").line(), Some(21));
 }
 
 proptest! {

@@ -32,16 +32,12 @@ impl Identity {
     pub(crate) fn mark(&self, tags: &Tags) -> Option<Mark> {
         let is = |key: &str, value: &str| tags.get(key).is_some_and(|found| found == value);
         // Tags get copied, so those of another tool's stack outrank ours.
-        let claimed = tags.keys().any(|key| {
-            key == "aws:cloudformation:stack-name" || key == "alpha.eksctl.io/cluster-name"
-        });
+        let claimed =
+            tags.keys().any(|key| key == "aws:cloudformation:stack-name" || key == "alpha.eksctl.io/cluster-name");
         if claimed || !is(key::CLUSTER, &self.cluster) || !is(key::REGION, &self.region) {
             return None;
         }
-        Some(Mark {
-            owner: tags.get(key::OWNER)?.clone(),
-            part: Part::from_tag(tags.get(key::ID)?),
-        })
+        Some(Mark { owner: tags.get(key::OWNER)?.clone(), part: Part::from_tag(tags.get(key::ID)?) })
     }
 
     /// Whether these tags are those of this owner's `part`.

@@ -125,8 +125,9 @@ impl Kube {
         match failure {
             kube::Error::Api(status) => {
                 let details = status.details.iter().flat_map(|details| &details.causes);
-                let reasons: Vec<&str> =
-                    std::iter::once(status.message.as_str()).chain(details.map(|cause| cause.message.as_str())).collect();
+                let reasons: Vec<&str> = std::iter::once(status.message.as_str())
+                    .chain(details.map(|cause| cause.message.as_str()))
+                    .collect();
                 let error = match status.code {
                     401 | 403 => failed(ErrorKind::Access).with_hint(
                         "give the caller an access entry with AmazonEKSClusterAdminPolicy, or call as the cluster's creator",

@@ -73,7 +73,11 @@ impl Kube {
                     let api = api(client);
                     Box::pin(async move {
                         let params = PostParams::default();
-                        if exists { api.replace(name, &params, wanted).await } else { api.create(&params, wanted).await }
+                        if exists {
+                            api.replace(name, &params, wanted).await
+                        } else {
+                            api.create(&params, wanted).await
+                        }
                     })
                 })
                 .await;
@@ -89,7 +93,11 @@ impl Kube {
         self.get(name, &|client| Api::namespaced(client, "kube-system")).await
     }
 
-    pub(crate) async fn modify_config_map(&self, name: &str, change: impl Fn(&mut ConfigMap) -> Result<()>) -> Result<()> {
+    pub(crate) async fn modify_config_map(
+        &self,
+        name: &str,
+        change: impl Fn(&mut ConfigMap) -> Result<()>,
+    ) -> Result<()> {
         let api = |client| Api::namespaced(client, "kube-system");
         self.modify(name, api, |live: Option<ConfigMap>| {
             let mut map = live.unwrap_or_default();

@@ -35,7 +35,9 @@ impl Kube {
     async fn evict(&self, namespace: &str, name: &str) -> Result<Option<String>> {
         let evicted = self
             .call(Verb::Evict, &format!("evict pod {namespace}/{name}"), |client| {
-                Box::pin(async move { Api::<Pod>::namespaced(client, namespace).evict(name, &EvictParams::default()).await })
+                Box::pin(
+                    async move { Api::<Pod>::namespaced(client, namespace).evict(name, &EvictParams::default()).await },
+                )
             })
             .await;
         match evicted {

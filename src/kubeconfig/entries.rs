@@ -38,11 +38,7 @@ impl Config {
                 return Err(format!("it is not valid YAML{}", place.unwrap_or_default()));
             }
         };
-        if root
-            .get("kind")
-            .and_then(Value::as_str)
-            .is_some_and(|kind| !matches!(kind, "Config" | ""))
-        {
+        if root.get("kind").and_then(Value::as_str).is_some_and(|kind| !matches!(kind, "Config" | "")) {
             return Err("its kind is not Config".to_owned());
         }
         for list in ["clusters", "contexts", "users"] {
@@ -62,11 +58,7 @@ impl Config {
         self.update("clusters", "cluster", name, |cluster| {
             cluster.retain(|key, _| !RIVAL_TRUST.contains(&key.as_str()));
             set(cluster, "server", ours.endpoint.as_str());
-            set(
-                cluster,
-                "certificate-authority-data",
-                ours.certificate_authority.as_str(),
-            );
+            set(cluster, "certificate-authority-data", ours.certificate_authority.as_str());
         });
         self.update("contexts", "context", name, |context| {
             set(context, "cluster", name);
@@ -81,20 +73,13 @@ impl Config {
 
     pub(super) fn remove(&mut self, cluster_arn: &str) {
         // A context that the user renamed is no use without its cluster either.
-        let contexts = self.take("contexts", |entry| {
-            has(entry, "/context/cluster", cluster_arn)
-        });
+        let contexts = self.take("contexts", |entry| has(entry, "/context/cluster", cluster_arn));
         let current = self.0.get(CURRENT_CONTEXT);
         if current.is_some() && contexts.iter().any(|entry| entry.get("name") == current) {
             set(&mut self.0, CURRENT_CONTEXT, "");
         }
         self.take("clusters", |entry| has(entry, "/name", cluster_arn));
-        let mut others = self
-            .0
-            .get("contexts")
-            .and_then(Value::as_array)
-            .into_iter()
-            .flatten();
+        let mut others = self.0.get("contexts").and_then(Value::as_array).into_iter().flatten();
         if !others.any(|entry| has(entry, "/context/user", cluster_arn)) {
             self.take("users", |entry| has(entry, "/name", cluster_arn));
         }
@@ -163,8 +148,5 @@ fn has(entry: &Value, pointer: &str, text: &str) -> bool {
 /// The line number in a parser's message, the rest of which may quote the file.
 fn line_in(message: &str) -> Option<usize> {
     let (_, rest) = message.rsplit_once("(line ")?;
-    rest.split(|c: char| !c.is_ascii_digit())
-        .next()?
-        .parse()
-        .ok()
+    rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }

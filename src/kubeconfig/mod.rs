@@ -92,15 +92,9 @@ impl Kubeconfig {
     /// left as it was.
     pub fn merge_into(&self, path: impl AsRef<Path>) -> Result<()> {
         if self.command.to_str().is_none() {
-            return Err(Error::new(
-                ErrorKind::Io,
-                "cannot name the token command in a kubeconfig",
-            )
-            .because(format_args!(
-                "{} is not valid Unicode",
-                self.command.display()
-            ))
-            .with_hint("move the program to another path"));
+            return Err(Error::new(ErrorKind::Io, "cannot name the token command in a kubeconfig")
+                .because(format_args!("{} is not valid Unicode", self.command.display()))
+                .with_hint("move the program to another path"));
         }
         store::edit(path.as_ref(), |config| config.insert(self)).map(drop)
     }
@@ -123,23 +117,14 @@ impl Kubeconfig {
     ///
     /// [`ErrorKind::Io`] if `KUBECONFIG` names no file and there is no home folder.
     pub fn default_path() -> Result<PathBuf> {
-        choose_path(
-            &std::env::var_os("KUBECONFIG").unwrap_or_default(),
-            std::env::home_dir(),
-        )
+        choose_path(&std::env::var_os("KUBECONFIG").unwrap_or_default(), std::env::home_dir())
     }
 
     fn token_command(&self) -> String {
         // kubectl would resolve a relative path against the kubeconfig's folder.
         let is_path = self.command.components().count() > 1;
-        let absolute = is_path
-            .then(|| std::path::absolute(&self.command).ok())
-            .flatten();
-        absolute
-            .as_ref()
-            .unwrap_or(&self.command)
-            .to_string_lossy()
-            .into_owned()
+        let absolute = is_path.then(|| std::path::absolute(&self.command).ok()).flatten();
+        absolute.as_ref().unwrap_or(&self.command).to_string_lossy().into_owned()
     }
 
     fn token_arguments(&self) -> Vec<&str> {
@@ -157,14 +142,8 @@ impl Kubeconfig {
 fn choose_path(list: &OsStr, home: Option<PathBuf>) -> Result<PathBuf> {
     let is_named = |path: &PathBuf| !path.as_os_str().is_empty();
     let listed: Vec<_> = std::env::split_paths(list).filter(is_named).collect();
-    let chosen = listed
-        .iter()
-        .find(|path| path.exists())
-        .or(listed.last())
-        .cloned();
-    let in_home = home
-        .filter(is_named)
-        .map(|home| home.join(".kube").join("config"));
+    let chosen = listed.iter().find(|path| path.exists()).or(listed.last()).cloned();
+    let in_home = home.filter(is_named).map(|home| home.join(".kube").join("config"));
     chosen.or(in_home).ok_or_else(|| {
         Error::new(ErrorKind::Io, "cannot tell where the kubeconfig belongs")
             .because("KUBECONFIG is not set, and there is no home folder")

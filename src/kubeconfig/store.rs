@@ -46,33 +46,28 @@ pub(super) fn edit(path: &Path, change: impl Fn(&mut Config)) -> Result<bool> {
 }
 
 fn failure(verb: &str, path: &Path, cause: impl Display) -> Error {
-    Error::new(
-        ErrorKind::Io,
-        format!("cannot {verb} the kubeconfig {}", path.display()),
-    )
-    .because(cause)
+    Error::new(ErrorKind::Io, format!("cannot {verb} the kubeconfig {}", path.display())).because(cause)
 }
 
 fn read(path: &Path) -> Result<Config> {
     // Renaming over a device, as `KUBECONFIG=/dev/null` would ask, destroys it.
     if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
-        return Err(failure("use", path, "it is not a regular file")
-            .with_hint("name a file with --kubeconfig or KUBECONFIG"));
+        return Err(
+            failure("use", path, "it is not a regular file").with_hint("name a file with --kubeconfig or KUBECONFIG")
+        );
     }
     let bytes = match fs::read(path) {
         Ok(bytes) => bytes,
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Config::default()),
         Err(error) => {
-            return Err(failure("read", path, error).with_hint(
-                "check its path and permissions, or name another file with --kubeconfig",
-            ));
+            return Err(failure("read", path, error)
+                .with_hint("check its path and permissions, or name another file with --kubeconfig"));
         }
     };
     let text = str::from_utf8(&bytes).map_err(|_| "it is not UTF-8 text".to_owned());
     text.and_then(Config::parse).map_err(|cause| {
-        failure("update", path, cause).with_hint(
-            "the file is unchanged; mend it, move it aside, or name another with --kubeconfig",
-        )
+        failure("update", path, cause)
+            .with_hint("the file is unchanged; mend it, move it aside, or name another with --kubeconfig")
     })
 }
 
@@ -89,9 +84,7 @@ fn follow_links(path: &Path) -> io::Result<PathBuf> {
 }
 
 fn folder_of(path: &Path) -> &Path {
-    path.parent()
-        .filter(|parent| !parent.as_os_str().is_empty())
-        .unwrap_or(Path::new("."))
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 fn create_private_folder(folder: &Path) -> io::Result<()> {
@@ -103,9 +96,7 @@ fn create_private_folder(folder: &Path) -> io::Result<()> {
 
 fn replace(target: &Path, text: &str) -> io::Result<()> {
     // A temporary file starts with mode 0600.
-    let mut file = tempfile::Builder::new()
-        .prefix(".eksup-")
-        .tempfile_in(folder_of(target))?;
+    let mut file = tempfile::Builder::new().prefix(".eksup-").tempfile_in(folder_of(target))?;
     #[cfg(unix)]
     if let Ok(old) = fs::metadata(target) {
         use std::os::unix::fs::{MetadataExt, fchown};
@@ -135,25 +126,17 @@ impl Lock {
         loop {
             match File::create_new(&marker) {
                 Ok(_) => {
-                    return Ok(Self {
-                        marker,
-                        _folder: folder,
-                    });
+                    return Ok(Self { marker, _folder: folder });
                 }
                 Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
                 Err(_) if started.elapsed() > GIVE_UP_AFTER => {
-                    return Err(io::Error::other(format!(
-                        "{} stayed locked",
-                        marker.display()
-                    )));
+                    return Err(io::Error::other(format!("{} stayed locked", marker.display())));
                 }
                 // Our own wait counts too, since a marker's time may lie in the future.
-                Err(_) if age(&marker).max(started.elapsed()) > STALE_AFTER => {
-                    match fs::remove_file(&marker) {
-                        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-                        _ => {}
-                    }
-                }
+                Err(_) if age(&marker).max(started.elapsed()) > STALE_AFTER => match fs::remove_file(&marker) {
+                    Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+                    _ => {}
+                },
                 Err(_) => std::thread::sleep(POLL_INTERVAL),
             }
         }
@@ -184,8 +167,5 @@ fn lock_folder(folder: &Path) -> Option<File> {
 
 fn age(path: &Path) -> Duration {
     let modified = fs::symlink_metadata(path).and_then(|metadata| metadata.modified());
-    modified
-        .ok()
-        .and_then(|time| time.elapsed().ok())
-        .unwrap_or_default()
+    modified.ok().and_then(|time| time.elapsed().ok()).unwrap_or_default()
 }

@@ -35,17 +35,13 @@ fn read(path: &Path) -> Value {
 
 #[test]
 fn entries_are_named_by_arn_and_run_the_token_command() {
-    let config = cluster(ARN)
-        .command("my-eksup")
-        .profile("dev")
-        .role_arn("arn:role");
+    let config = cluster(ARN).command("my-eksup").profile("dev").role_arn("arn:role");
     let exec = json!({
         "apiVersion": "client.authentication.k8s.io/v1beta1",
         "command": "my-eksup",
         "args": ["token", "--name", "shop", "--region", "us-west-2", "--profile", "dev", "--role-arn", "arn:role"],
     });
-    let cluster =
-        json!({ "server": "https://shop.eks.example", "certificate-authority-data": "Q0E=" });
+    let cluster = json!({ "server": "https://shop.eks.example", "certificate-authority-data": "Q0E=" });
     let expected = json!({
         "apiVersion": "v1",
         "kind": "Config",
@@ -61,10 +57,7 @@ fn entries_are_named_by_arn_and_run_the_token_command() {
 fn relative_command_is_made_absolute() {
     let config = yaml::parse(&cluster(ARN).command("./eksup").to_yaml()).unwrap();
     let expected = std::env::current_dir().unwrap().join("eksup");
-    assert_eq!(
-        config["users"][0]["user"]["exec"]["command"],
-        json!(expected)
-    );
+    assert_eq!(config["users"][0]["user"]["exec"]["command"], json!(expected));
 }
 
 #[test]
@@ -83,8 +76,7 @@ fn merging_then_removing_leaves_the_other_entries() {
 
 #[test]
 fn merge_keeps_what_the_user_added_but_not_what_would_defeat_it() {
-    let env =
-        json!([{ "name": "AWS_PROFILE", "value": "old" }, { "name": "HTTPS_PROXY", "value": "p" }]);
+    let env = json!([{ "name": "AWS_PROFILE", "value": "old" }, { "name": "HTTPS_PROXY", "value": "p" }]);
     let before = json!({
         "clusters": [{ "name": ARN, "cluster": { "proxy-url": "p", "insecure-skip-tls-verify": true } }],
         "contexts": [{ "name": ARN, "context": { "namespace": "apps" } }],
@@ -102,11 +94,7 @@ fn merge_keeps_what_the_user_added_but_not_what_would_defeat_it() {
 
 #[test]
 fn blank_files_and_null_lists_are_filled() {
-    for text in [
-        "",
-        "# none yet\n",
-        "\u{feff}clusters: null\r\nusers:\r\ncontexts: []\r\n",
-    ] {
+    for text in ["", "# none yet\n", "\u{feff}clusters: null\r\nusers:\r\ncontexts: []\r\n"] {
         let (_folder, path) = file_with(text);
         cluster(ARN).merge_into(&path).unwrap();
         assert_eq!(read(&path), yaml::parse(&cluster(ARN).to_yaml()).unwrap());
@@ -129,8 +117,7 @@ fn nothing_is_written_when_nothing_changes() {
 fn removal_takes_renamed_contexts_but_not_a_user_still_in_use() {
     let mut before = yaml::parse(&cluster(ARN).to_yaml()).unwrap();
     let borrower = json!({ "name": "tunnel", "context": { "cluster": "tunnel", "user": ARN } });
-    before["contexts"] =
-        json!([{ "name": "shop", "context": { "cluster": ARN, "user": ARN } }, borrower]);
+    before["contexts"] = json!([{ "name": "shop", "context": { "cluster": ARN, "user": ARN } }, borrower]);
     before["current-context"] = json!("tunnel");
     let (_folder, path) = file_with(before.to_string());
     assert!(Kubeconfig::remove_from(&path, ARN).unwrap());
@@ -171,18 +158,11 @@ fn only_a_regular_file_is_replaced() {
 fn writers_at_once_lose_no_cluster_even_past_a_stale_lock() {
     let (folder, path) = file_with("");
     let marker = folder.path().join("config.lock");
-    fs::File::create(&marker)
-        .unwrap()
-        .set_modified(SystemTime::UNIX_EPOCH)
-        .unwrap();
+    fs::File::create(&marker).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
     std::thread::scope(|threads| {
         for number in 0..12 {
             let path = &path;
-            threads.spawn(move || {
-                cluster(&format!("{ARN}-{number}"))
-                    .merge_into(path)
-                    .unwrap()
-            });
+            threads.spawn(move || cluster(&format!("{ARN}-{number}")).merge_into(path).unwrap());
         }
     });
     assert_eq!(read(&path)["clusters"].as_array().unwrap().len(), 12);
@@ -212,24 +192,16 @@ fn symbolic_link_is_followed_even_to_a_new_file() {
     std::os::unix::fs::symlink("dotfiles/kube", &link).unwrap();
     cluster(ARN).merge_into(&link).unwrap();
     assert!(link.is_symlink());
-    assert_eq!(
-        read(&folder.path().join("dotfiles/kube"))["current-context"],
-        ARN
-    );
+    assert_eq!(read(&folder.path().join("dotfiles/kube"))["current-context"], ARN);
 }
 
 #[test]
 fn default_path_follows_kubectls_rule() {
     let (folder, present) = file_with("");
     let [first, last] = ["first", "last"].map(|name| folder.path().join(name));
-    let choose = |paths: &[&Path]| {
-        choose_path(&std::env::join_paths(paths).unwrap(), Some("home".into())).unwrap()
-    };
+    let choose = |paths: &[&Path]| choose_path(&std::env::join_paths(paths).unwrap(), Some("home".into())).unwrap();
     assert_eq!(choose(&[&first, &present, &last]), present);
     assert_eq!(choose(&[&first, &last, Path::new("")]), last);
     assert_eq!(choose(&[]), Path::new("home/.kube/config"));
-    assert_eq!(
-        choose_path(OsStr::new(""), None).unwrap_err().kind(),
-        ErrorKind::Io
-    );
+    assert_eq!(choose_path(OsStr::new(""), None).unwrap_err().kind(), ErrorKind::Io);
 }

@@ -38,11 +38,21 @@ pub(crate) enum Action {
 pub(crate) enum Effect {
     #[default]
     None,
-    Launches { nodes: i32 },
-    Rolls { nodes: i32 },
-    Replaces { nodes: i32 },
-    Drains { nodes: i32 },
-    Ends { nodes: i32 },
+    Launches {
+        nodes: i32,
+    },
+    Rolls {
+        nodes: i32,
+    },
+    Replaces {
+        nodes: i32,
+    },
+    Drains {
+        nodes: i32,
+    },
+    Ends {
+        nodes: i32,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -116,25 +126,22 @@ impl Change {
     /// Adds a field for each key whose value differs.
     pub(crate) fn diff_map(self, prefix: &str, old: &Tags, new: &Tags) -> Self {
         let keys: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
-        keys.into_iter().fold(self, |change, key| {
-            change.diff(format!("{prefix} {key}").trim_start(), old.get(key), new.get(key))
-        })
+        keys.into_iter()
+            .fold(self, |change, key| change.diff(format!("{prefix} {key}").trim_start(), old.get(key), new.get(key)))
     }
 
     /// Adds a field for each member that comes or goes.
     pub(crate) fn diff_set(self, prefix: &str, old: &BTreeSet<String>, new: &BTreeSet<String>) -> Self {
-        old.symmetric_difference(new).fold(self, |change, member| {
-            change.diff(prefix, old.get(member), new.get(member))
-        })
+        old.symmetric_difference(new).fold(self, |change, member| change.diff(prefix, old.get(member), new.get(member)))
     }
 
     /// Adds a field for each tag that `edit` changes. Our own records show only when alone.
     pub(crate) fn retag(self, live: &Tags, edit: &TagEdit) -> Self {
         let keys = || edit.remove.iter().chain(edit.put.keys());
         let only_ours = keys().all(|key| key.starts_with(key::PREFIX));
-        keys().filter(|key| only_ours || *key != key::TAGS).fold(self, |change, key| {
-            change.diff(&format!("tag {key}"), live.get(key), edit.put.get(key))
-        })
+        keys()
+            .filter(|key| only_ours || *key != key::TAGS)
+            .fold(self, |change, key| change.diff(&format!("tag {key}"), live.get(key), edit.put.get(key)))
     }
 
     pub(crate) fn costing(self, effect: Effect) -> Self {

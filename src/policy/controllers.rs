@@ -53,9 +53,7 @@ impl Controller {
             Self::ExternalDns => Inline("external-dns", external_dns(scope)),
             Self::Fsx => Inline("fsx", fsx(scope)),
             Self::ImageBuilder => Managed("AmazonEC2ContainerRegistryPowerUser"),
-            Self::LoadBalancer => {
-                Inline("load-balancer-controller", load_balancer::statements(scope))
-            }
+            Self::LoadBalancer => Inline("load-balancer-controller", load_balancer::statements(scope)),
             Self::VpcCni(Cni::Ipv4) => Managed("AmazonEKS_CNI_Policy"),
             Self::VpcCni(Cni::Ipv6) => Inline("cni-ipv6", cni_ipv6(scope)),
             Self::XRay => Managed("AWSXRayDaemonWriteAccess"),
@@ -78,18 +76,9 @@ fn app_mesh(service: &str) -> Vec<Allow> {
         "RegisterInstance",
         "UpdateInstanceCustomHealthStatus",
     ];
-    let records = [
-        "ChangeResourceRecordSets",
-        "CreateHealthCheck",
-        "DeleteHealthCheck",
-        "GetHealthCheck",
-        "UpdateHealthCheck",
-    ];
-    vec![
-        allow(service, &["*"])
-            .and("servicediscovery", &cloud_map)
-            .and("route53", &records),
-    ]
+    let records =
+        ["ChangeResourceRecordSets", "CreateHealthCheck", "DeleteHealthCheck", "GetHealthCheck", "UpdateHealthCheck"];
+    vec![allow(service, &["*"]).and("servicediscovery", &cloud_map).and("route53", &records)]
 }
 
 fn autoscaler(scope: &Scope) -> Vec<Allow> {
@@ -109,25 +98,20 @@ fn autoscaler(scope: &Scope) -> Vec<Allow> {
     // Every group of the cluster has this tag, managed or not.
     let cluster_tag = format!("aws:ResourceTag/kubernetes.io/cluster/{}", scope.cluster);
     vec![
-        allow("autoscaling", &groups)
-            .and("ec2", &instances)
-            .and("eks", &["DescribeNodegroup"]),
-        allow(
-            "autoscaling",
-            &["SetDesiredCapacity", "TerminateInstanceInAutoScalingGroup"],
-        )
-        .when("StringEquals", &cluster_tag, "owned"),
+        allow("autoscaling", &groups).and("ec2", &instances).and("eks", &["DescribeNodegroup"]),
+        allow("autoscaling", &["SetDesiredCapacity", "TerminateInstanceInAutoScalingGroup"]).when(
+            "StringEquals",
+            &cluster_tag,
+            "owned",
+        ),
     ]
 }
 
 fn cert_manager(scope: &Scope) -> Vec<Allow> {
     vec![
         allow("route53", &["GetChange"]).on([scope.arn("route53:::change/*")]),
-        allow(
-            "route53",
-            &["ChangeResourceRecordSets", "ListResourceRecordSets"],
-        )
-        .on([scope.arn("route53:::hostedzone/*")]),
+        allow("route53", &["ChangeResourceRecordSets", "ListResourceRecordSets"])
+            .on([scope.arn("route53:::hostedzone/*")]),
         allow("route53", &["ListHostedZonesByName"]),
     ]
 }
@@ -143,57 +127,26 @@ fn cni_ipv6(scope: &Scope) -> Vec<Allow> {
         "DescribeSubnets",
         "DescribeTags",
     ];
-    vec![
-        allow("ec2", &actions),
-        allow("ec2", &["CreateTags"]).on([scope.arn("ec2:*:*:network-interface/*")]),
-    ]
+    vec![allow("ec2", &actions), allow("ec2", &["CreateTags"]).on([scope.arn("ec2:*:*:network-interface/*")])]
 }
 
 fn efs_client() -> Vec<Allow> {
-    vec![allow(
-        "elasticfilesystem",
-        &["ClientMount", "ClientRootAccess", "ClientWrite"],
-    )]
+    vec![allow("elasticfilesystem", &["ClientMount", "ClientRootAccess", "ClientWrite"])]
 }
 
 fn external_dns(scope: &Scope) -> Vec<Allow> {
-    let in_zones = [
-        "ChangeResourceRecordSets",
-        "ListResourceRecordSets",
-        "ListTagsForResource",
-        "ListTagsForResources",
-    ];
-    vec![
-        allow("route53", &in_zones).on([scope.arn("route53:::hostedzone/*")]),
-        allow("route53", &["ListHostedZones"]),
-    ]
+    let in_zones =
+        ["ChangeResourceRecordSets", "ListResourceRecordSets", "ListTagsForResource", "ListTagsForResources"];
+    vec![allow("route53", &in_zones).on([scope.arn("route53:::hostedzone/*")]), allow("route53", &["ListHostedZones"])]
 }
 
 fn fsx(scope: &Scope) -> Vec<Allow> {
-    let file_systems = [
-        "CreateFileSystem",
-        "DeleteFileSystem",
-        "DescribeFileSystems",
-        "TagResource",
-        "UpdateFileSystem",
-    ];
-    let s3_link =
-        scope.arn("iam::*:role/aws-service-role/s3.data-source.lustre.fsx.amazonaws.com/*");
+    let file_systems =
+        ["CreateFileSystem", "DeleteFileSystem", "DescribeFileSystems", "TagResource", "UpdateFileSystem"];
+    let s3_link = scope.arn("iam::*:role/aws-service-role/s3.data-source.lustre.fsx.amazonaws.com/*");
     vec![
         allow("fsx", &file_systems).and("s3", &["ListBucket"]),
-        allow(
-            "iam",
-            &[
-                "AttachRolePolicy",
-                "CreateServiceLinkedRole",
-                "PutRolePolicy",
-            ],
-        )
-        .on([s3_link]),
-        allow("iam", &["CreateServiceLinkedRole"]).when(
-            "StringEquals",
-            "iam:AWSServiceName",
-            "fsx.amazonaws.com",
-        ),
+        allow("iam", &["AttachRolePolicy", "CreateServiceLinkedRole", "PutRolePolicy"]).on([s3_link]),
+        allow("iam", &["CreateServiceLinkedRole"]).when("StringEquals", "iam:AWSServiceName", "fsx.amazonaws.com"),
     ]
 }

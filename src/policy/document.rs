@@ -17,18 +17,12 @@ pub(super) struct Allow {
 }
 
 pub(super) fn allow(service: &str, actions: &[&str]) -> Allow {
-    Allow {
-        actions: Vec::new(),
-        resources: vec!["*".to_owned()],
-        conditions: BTreeMap::new(),
-    }
-    .and(service, actions)
+    Allow { actions: Vec::new(), resources: vec!["*".to_owned()], conditions: BTreeMap::new() }.and(service, actions)
 }
 
 impl Allow {
     pub(super) fn and(mut self, service: &str, actions: &[&str]) -> Self {
-        self.actions
-            .extend(actions.iter().map(|action| format!("{service}:{action}")));
+        self.actions.extend(actions.iter().map(|action| format!("{service}:{action}")));
         self
     }
 
@@ -37,28 +31,14 @@ impl Allow {
         self
     }
 
-    pub(super) fn when(
-        mut self,
-        operator: &'static str,
-        key: &str,
-        value: impl Into<Value>,
-    ) -> Self {
-        self.conditions
-            .entry(operator)
-            .or_default()
-            .insert(key.to_owned(), value.into());
+    pub(super) fn when(mut self, operator: &'static str, key: &str, value: impl Into<Value>) -> Self {
+        self.conditions.entry(operator).or_default().insert(key.to_owned(), value.into());
         self
     }
 }
 
 impl From<Allow> for Value {
-    fn from(
-        Allow {
-            actions,
-            resources,
-            conditions,
-        }: Allow,
-    ) -> Self {
+    fn from(Allow { actions, resources, conditions }: Allow) -> Self {
         if conditions.is_empty() {
             json!({ "Effect": "Allow", "Action": actions, "Resource": resources })
         } else {
@@ -85,21 +65,12 @@ impl<'a> Meaning<'a> {
             Value::String(text) => Self::Text(text.clone()),
             Value::Array(items) => {
                 let mut set: BTreeSet<_> = items.iter().map(Self::of).collect();
-                let only = if set.len() == 1 {
-                    set.pop_first()
-                } else {
-                    None
-                };
+                let only = if set.len() == 1 { set.pop_first() } else { None };
                 only.unwrap_or(Self::Set(set))
             }
             Value::Object(map) => {
-                let said = map
-                    .iter()
-                    .filter(|(key, value)| !(*key == "Sid" && *value == ""));
-                Self::Map(
-                    said.map(|(key, value)| (key.as_str(), Self::of(value)))
-                        .collect(),
-                )
+                let said = map.iter().filter(|(key, value)| !(*key == "Sid" && *value == ""));
+                Self::Map(said.map(|(key, value)| (key.as_str(), Self::of(value))).collect())
             }
             Value::Null | Value::Bool(_) | Value::Number(_) => Self::Text(value.to_string()),
         }

@@ -48,40 +48,21 @@ fn discovery() -> Allow {
 }
 
 fn protection() -> Allow {
-    let web_acls = [
-        "AssociateWebACL",
-        "DisassociateWebACL",
-        "GetWebACL",
-        "GetWebACLForResource",
-    ];
-    let shield = [
-        "CreateProtection",
-        "DeleteProtection",
-        "DescribeProtection",
-        "GetSubscriptionState",
-    ];
-    allow("wafv2", &web_acls)
-        .and("waf-regional", &web_acls)
-        .and("shield", &shield)
-        .and(ELB, &["SetWebAcl"])
+    let web_acls = ["AssociateWebACL", "DisassociateWebACL", "GetWebACL", "GetWebACLForResource"];
+    let shield = ["CreateProtection", "DeleteProtection", "DescribeProtection", "GetSubscriptionState"];
+    allow("wafv2", &web_acls).and("waf-regional", &web_acls).and("shield", &shield).and(ELB, &["SetWebAcl"])
 }
 
 fn security_groups(scope: &Scope) -> [Allow; 4] {
     let groups = [scope.arn("ec2:*:*:security-group/*")];
     [
         // It also opens the nodes' groups, which it did not make, to its balancers.
-        allow(
-            "ec2",
-            &[
-                "AuthorizeSecurityGroupIngress",
-                "CreateSecurityGroup",
-                "RevokeSecurityGroupIngress",
-            ],
+        allow("ec2", &["AuthorizeSecurityGroupIngress", "CreateSecurityGroup", "RevokeSecurityGroupIngress"]),
+        allow("ec2", &["CreateTags"]).on(&groups).when("StringEquals", "ec2:CreateAction", "CreateSecurityGroup").when(
+            "Null",
+            REQUEST_TAG,
+            "false",
         ),
-        allow("ec2", &["CreateTags"])
-            .on(&groups)
-            .when("StringEquals", "ec2:CreateAction", "CreateSecurityGroup")
-            .when("Null", REQUEST_TAG, "false"),
         retagging(allow("ec2", &["CreateTags", "DeleteTags"]).on(&groups)),
         allow("ec2", &["DeleteSecurityGroup"]).when("Null", RESOURCE_TAG, "false"),
     ]
@@ -89,12 +70,7 @@ fn security_groups(scope: &Scope) -> [Allow; 4] {
 
 fn balancers(scope: &Scope) -> [Allow; 5] {
     let arn = |resource| scope.arn(&format!("{ELB}:*:*:{resource}"));
-    let tagged = [
-        "loadbalancer/app/*/*",
-        "loadbalancer/net/*/*",
-        "targetgroup/*/*",
-    ]
-    .map(arn);
+    let tagged = ["loadbalancer/app/*/*", "loadbalancer/net/*/*", "targetgroup/*/*"].map(arn);
     let creations = ["CreateLoadBalancer", "CreateTargetGroup"];
     let changes = [
         "DeleteLoadBalancer",
@@ -113,11 +89,7 @@ fn balancers(scope: &Scope) -> [Allow; 5] {
         allow(ELB, &creations).when("Null", REQUEST_TAG, "false"),
         allow(ELB, &["AddTags"])
             .on(&tagged)
-            .when(
-                "StringEquals",
-                "elasticloadbalancing:CreateAction",
-                creations.as_slice(),
-            )
+            .when("StringEquals", "elasticloadbalancing:CreateAction", creations.as_slice())
             .when("Null", REQUEST_TAG, "false"),
         retagging(allow(ELB, &["AddTags", "RemoveTags"]).on(&tagged)),
         allow(ELB, &changes).when("Null", RESOURCE_TAG, "false"),
@@ -138,22 +110,12 @@ fn listeners(scope: &Scope) -> [Allow; 2] {
         "RemoveListenerCertificates",
         "SetRulePriorities",
     ];
-    let kinds = [
-        "listener/app",
-        "listener/net",
-        "listener-rule/app",
-        "listener-rule/net",
-    ];
+    let kinds = ["listener/app", "listener/net", "listener-rule/app", "listener-rule/net"];
     let arns = kinds.map(|kind| scope.arn(&format!("{ELB}:*:*:{kind}/*/*/*")));
-    [
-        allow(ELB, &changes),
-        allow(ELB, &["AddTags", "RemoveTags"]).on(arns),
-    ]
+    [allow(ELB, &changes), allow(ELB, &["AddTags", "RemoveTags"]).on(arns)]
 }
 
 /// Any tag but the controller's own, on what already has that one.
 fn retagging(statement: Allow) -> Allow {
-    statement
-        .when("Null", REQUEST_TAG, "true")
-        .when("Null", RESOURCE_TAG, "false")
+    statement.when("Null", REQUEST_TAG, "true").when("Null", RESOURCE_TAG, "false")
 }

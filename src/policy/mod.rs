@@ -53,18 +53,13 @@ impl Permissions {
 
     /// Attaches one of AWS's own policies, named with its path.
     fn attach(&mut self, scope: &Scope, policy: &str) {
-        self.managed
-            .insert(scope.arn(&format!("iam::aws:policy/{policy}")));
+        self.managed.insert(scope.arn(&format!("iam::aws:policy/{policy}")));
     }
 
     fn embed(&mut self, name: &str, statements: Vec<Value>) {
         let mut name = format!("eksup-{name}");
         // The user's own policy keeps its name, whatever that is.
-        while self
-            .inline
-            .keys()
-            .any(|taken| taken.eq_ignore_ascii_case(&name))
-        {
+        while self.inline.keys().any(|taken| taken.eq_ignore_ascii_case(&name)) {
             name.push('_');
         }
         self.inline.insert(name, document(statements));
@@ -117,21 +112,14 @@ pub(crate) fn cni(scope: &Scope, cni: Cni) -> Permissions {
 pub(crate) fn node_role(scope: &Scope, group: &Group, cni: Option<Cni>) -> Permissions {
     let iam = &group.iam;
     let uses_defaults = iam.attach_policy_arns.is_empty();
-    let inline = iam
-        .attach_policy
-        .as_ref()
-        .map(|policy| ("attach-policy", policy));
+    let inline = iam.attach_policy.as_ref().map(|policy| ("attach-policy", policy));
     let mut role = given(&iam.attach_policy_arns, inline);
     if uses_defaults {
         role.attach(scope, "AmazonEKSWorkerNodePolicy");
         role.grant(scope, cni.map(|cni| (true, Controller::VpcCni(cni))));
     }
     // No node starts without EKS's images, so a list that has no registry policy gets this one.
-    if !role
-        .managed
-        .iter()
-        .any(|arn| arn.contains(":aws:policy/AmazonEC2ContainerRegistry"))
-    {
+    if !role.managed.iter().any(|arn| arn.contains(":aws:policy/AmazonEC2ContainerRegistry")) {
         role.attach(scope, REGISTRY_PULL);
     }
     if group.ssh.enable_ssm.unwrap_or(uses_defaults) {
@@ -146,10 +134,7 @@ fn node_controllers(wanted: &AddonPolicies) -> [(bool, Controller); 13] {
         (wanted.app_mesh, Controller::AppMesh),
         (wanted.app_mesh_preview, Controller::AppMeshPreview),
         (wanted.auto_scaler, Controller::Autoscaler),
-        (
-            wanted.aws_load_balancer_controller || wanted.alb_ingress,
-            Controller::LoadBalancer,
-        ),
+        (wanted.aws_load_balancer_controller || wanted.alb_ingress, Controller::LoadBalancer),
         (wanted.cert_manager, Controller::CertManager),
         (wanted.cloud_watch, Controller::CloudWatch),
         (wanted.ebs, Controller::Ebs),
@@ -186,10 +171,7 @@ pub(crate) fn workload(
     let mut role = given(arns, inline);
     let controllers = [
         (well_known.auto_scaler, Controller::Autoscaler),
-        (
-            well_known.aws_load_balancer_controller,
-            Controller::LoadBalancer,
-        ),
+        (well_known.aws_load_balancer_controller, Controller::LoadBalancer),
         (well_known.cert_manager, Controller::CertManager),
         (well_known.ebs_csi_controller, Controller::Ebs),
         (well_known.efs_csi_controller, Controller::Efs),
@@ -202,10 +184,7 @@ pub(crate) fn workload(
 
 fn given(arns: &[String], inline: Option<(&str, &Document)>) -> Permissions {
     let inline = inline.map(|(name, policy)| (name.to_owned(), Value::Object(policy.clone())));
-    Permissions {
-        managed: arns.iter().cloned().collect(),
-        inline: inline.into_iter().collect(),
-    }
+    Permissions { managed: arns.iter().cloned().collect(), inline: inline.into_iter().collect() }
 }
 
 /// What eksctl gives an add-on unasked under `withOIDC`, if anything.
@@ -240,20 +219,12 @@ pub(crate) fn addon_service_account(addon: &str) -> Option<(&'static str, &'stat
 
 /// The policy with which a pod identity's role reaches its `targetRoleARN`.
 pub(crate) fn assume_target_role(arn: &str) -> Value {
-    document(vec![
-        allow("sts", &["AssumeRole", "TagSession"]).on([arn]).into(),
-    ])
+    document(vec![allow("sts", &["AssumeRole", "TagSession"]).on([arn]).into()])
 }
 
 /// Names the IAM limit that these permissions break, if any.
 pub(crate) fn over_limit(permissions: &Permissions) -> Option<String> {
-    let size = |policy: &Value| {
-        policy
-            .to_string()
-            .chars()
-            .filter(|c| !c.is_whitespace())
-            .count()
-    };
+    let size = |policy: &Value| policy.to_string().chars().filter(|c| !c.is_whitespace()).count();
     let characters: usize = permissions.inline.values().map(size).sum();
     if characters > MAX_INLINE_CHARACTERS {
         return Some(format!(
@@ -262,9 +233,6 @@ pub(crate) fn over_limit(permissions: &Permissions) -> Option<String> {
         ));
     }
     let count = permissions.managed.len();
-    (count > MAX_MANAGED_POLICIES).then(|| {
-        format!(
-            "it has {count} managed policies, and IAM allows a role {MAX_MANAGED_POLICIES} at most"
-        )
-    })
+    (count > MAX_MANAGED_POLICIES)
+        .then(|| format!("it has {count} managed policies, and IAM allows a role {MAX_MANAGED_POLICIES} at most"))
 }

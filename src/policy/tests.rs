@@ -2,12 +2,7 @@ use serde_json::json;
 
 use super::*;
 
-const SCOPE: Scope = Scope {
-    partition: "aws",
-    region: "us-west-2",
-    account: "111122223333",
-    cluster: "shop",
-};
+const SCOPE: Scope = Scope { partition: "aws", region: "us-west-2", account: "111122223333", cluster: "shop" };
 
 fn group(fields: Value) -> Group {
     serde_json::from_value(fields).unwrap()
@@ -16,11 +11,7 @@ fn group(fields: Value) -> Group {
 /// The same object with every switch on.
 fn all_on<T: Default + serde::Serialize + serde::de::DeserializeOwned>() -> T {
     let switches = serde_json::to_value(T::default()).unwrap();
-    let on = switches
-        .as_object()
-        .unwrap()
-        .keys()
-        .map(|key| (key.clone(), true));
+    let on = switches.as_object().unwrap().keys().map(|key| (key.clone(), true));
     serde_json::from_value(on.collect()).unwrap()
 }
 
@@ -31,20 +22,13 @@ fn fullest_node_role(scope: &Scope, cni: Cni) -> Permissions {
 }
 
 fn names(role: &Permissions) -> Vec<&str> {
-    role.managed
-        .iter()
-        .map(|arn| arn.split_once(":policy/").unwrap().1)
-        .collect()
+    role.managed.iter().map(|arn| arn.split_once(":policy/").unwrap().1).collect()
 }
 
 #[test]
 fn default_node_role_has_the_cni_policy_unless_the_cni_has_a_role() {
     let role = |cni| node_role(&SCOPE, &Group::default(), cni);
-    let base = [
-        REGISTRY_PULL,
-        "AmazonEKSWorkerNodePolicy",
-        "AmazonSSMManagedInstanceCore",
-    ];
+    let base = [REGISTRY_PULL, "AmazonEKSWorkerNodePolicy", "AmazonSSMManagedInstanceCore"];
     assert_eq!(names(&role(None)), base);
     assert!(names(&role(Some(Cni::Ipv4))).contains(&"AmazonEKS_CNI_Policy"));
     assert_eq!(names(&role(Some(Cni::Ipv6))), base);
@@ -53,26 +37,15 @@ fn default_node_role_has_the_cni_policy_unless_the_cni_has_a_role() {
 
 #[test]
 fn listed_policies_replace_the_defaults_but_images_can_still_be_pulled() {
-    let role = |arn| {
-        node_role(
-            &SCOPE,
-            &group(json!({ "iam": { "attachPolicyARNs": [arn] } })),
-            Some(Cni::Ipv4),
-        )
-    };
-    assert_eq!(
-        names(&role("arn:aws:iam::111122223333:policy/mine")),
-        ["mine", REGISTRY_PULL]
-    );
+    let role = |arn| node_role(&SCOPE, &group(json!({ "iam": { "attachPolicyARNs": [arn] } })), Some(Cni::Ipv4));
+    assert_eq!(names(&role("arn:aws:iam::111122223333:policy/mine")), ["mine", REGISTRY_PULL]);
     let read_only = role("arn:aws:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly");
     assert_eq!(names(&read_only), ["AmazonEC2ContainerRegistryReadOnly"]);
 }
 
 #[test]
 fn enable_ssm_decides_whatever_the_defaults() {
-    let has_ssm = |fields| {
-        names(&node_role(&SCOPE, &group(fields), None)).contains(&"AmazonSSMManagedInstanceCore")
-    };
+    let has_ssm = |fields| names(&node_role(&SCOPE, &group(fields), None)).contains(&"AmazonSSMManagedInstanceCore");
     let iam = json!({ "attachPolicyARNs": ["arn:aws:iam::111122223333:policy/mine"] });
     assert!(has_ssm(json!({ "iam": iam, "ssh": { "enableSsm": true } })));
     assert!(!has_ssm(json!({ "ssh": { "enableSsm": false } })));
@@ -86,27 +59,16 @@ fn every_switch_grants_something() {
         assert_ne!(node_role(&SCOPE, &group, None), plain, "{key}");
     }
     assert!(workload(&SCOPE, &[], None, &WellKnownPolicies::default()).is_empty());
-    for key in json!(WellKnownPolicies::default())
-        .as_object()
-        .unwrap()
-        .keys()
-    {
+    for key in json!(WellKnownPolicies::default()).as_object().unwrap().keys() {
         let well_known = serde_json::from_value(json!({ key: true })).unwrap();
-        assert!(
-            !workload(&SCOPE, &[], None, &well_known).is_empty(),
-            "{key}"
-        );
+        assert!(!workload(&SCOPE, &[], None, &well_known).is_empty(), "{key}");
     }
 }
 
 #[test]
 fn all_addon_policies_at_once_fit_the_default_quotas() {
     let cluster = "c".repeat(100);
-    let scope = Scope {
-        partition: "aws-us-gov",
-        cluster: &cluster,
-        ..SCOPE
-    };
+    let scope = Scope { partition: "aws-us-gov", cluster: &cluster, ..SCOPE };
     for cni in [Cni::Ipv4, Cni::Ipv6] {
         let role = fullest_node_role(&scope, cni);
         assert_eq!(over_limit(&role), None);
@@ -116,10 +78,7 @@ fn all_addon_policies_at_once_fit_the_default_quotas() {
 
 #[test]
 fn every_arn_is_in_the_callers_partition() {
-    let scope = Scope {
-        partition: "aws-cn",
-        ..SCOPE
-    };
+    let scope = Scope { partition: "aws-cn", ..SCOPE };
     let roles = [
         fullest_node_role(&scope, Cni::Ipv4),
         cluster_role(&scope, true, true, None),
@@ -128,85 +87,44 @@ fn every_arn_is_in_the_callers_partition() {
         workload(&scope, &[], None, &all_on()),
     ];
     let text = format!("{roles:?}{}", trust::fargate(&scope));
-    assert_eq!(
-        text.matches("arn:").count(),
-        text.matches("arn:aws-cn:").count()
-    );
-    assert_eq!(
-        trust::nodes(&scope)["Statement"][0]["Principal"]["Service"],
-        "ec2.amazonaws.com.cn"
-    );
+    assert_eq!(text.matches("arn:").count(), text.matches("arn:aws-cn:").count());
+    assert_eq!(trust::nodes(&scope)["Statement"][0]["Principal"]["Service"], "ec2.amazonaws.com.cn");
 }
 
 #[test]
 fn cluster_role_grows_with_its_features() {
-    assert_eq!(
-        names(&cluster_role(&SCOPE, false, false, None)),
-        ["AmazonEKSClusterPolicy"]
-    );
+    assert_eq!(names(&cluster_role(&SCOPE, false, false, None)), ["AmazonEKSClusterPolicy"]);
     let key = "arn:aws:kms:us-west-2:111122223333:key/1";
     let role = cluster_role(&SCOPE, true, true, Some(key));
     assert_eq!(role.managed.len(), 6);
-    assert_eq!(
-        role.inline["eksup-secrets-encryption"]["Statement"][0]["Resource"],
-        json!([key])
-    );
+    assert_eq!(role.inline["eksup-secrets-encryption"]["Statement"][0]["Resource"], json!([key]));
 }
 
 #[test]
 fn autoscaler_resizes_only_this_clusters_groups() {
-    let role = workload(
-        &SCOPE,
-        &[],
-        None,
-        &WellKnownPolicies {
-            auto_scaler: true,
-            ..Default::default()
-        },
-    );
+    let role = workload(&SCOPE, &[], None, &WellKnownPolicies { auto_scaler: true, ..Default::default() });
     let resize = &role.inline["eksup-cluster-autoscaler"]["Statement"][1];
     assert_eq!(resize["Action"][0], "autoscaling:SetDesiredCapacity");
-    let expected =
-        json!({ "StringEquals": { "aws:ResourceTag/kubernetes.io/cluster/shop": "owned" } });
+    let expected = json!({ "StringEquals": { "aws:ResourceTag/kubernetes.io/cluster/shop": "owned" } });
     assert_eq!(resize["Condition"], expected);
 }
 
 #[test]
 fn users_inline_policy_survives_a_clash_of_names() {
     let own = json!({ "Statement": [] });
-    let well_known = WellKnownPolicies {
-        external_dns: true,
-        ..Default::default()
-    };
-    let role = workload(
-        &SCOPE,
-        &[],
-        Some(("eksup-external-dns", own.as_object().unwrap())),
-        &well_known,
-    );
-    assert_eq!(
-        (role.inline.len(), &role.inline["eksup-external-dns"]),
-        (2, &own)
-    );
+    let well_known = WellKnownPolicies { external_dns: true, ..Default::default() };
+    let role = workload(&SCOPE, &[], Some(("eksup-external-dns", own.as_object().unwrap())), &well_known);
+    assert_eq!((role.inline.len(), &role.inline["eksup-external-dns"]), (2, &own));
 }
 
 #[test]
 fn addons_with_a_default_role_have_a_known_service_account() {
     for (addon, policy) in [
         ("VPC-CNI", "AmazonEKS_CNI_Policy"),
-        (
-            "aws-ebs-csi-driver",
-            "service-role/AmazonEBSCSIDriverPolicy",
-        ),
-        (
-            "aws-efs-csi-driver",
-            "service-role/AmazonEFSCSIDriverPolicy",
-        ),
+        ("aws-ebs-csi-driver", "service-role/AmazonEBSCSIDriverPolicy"),
+        ("aws-efs-csi-driver", "service-role/AmazonEFSCSIDriverPolicy"),
     ] {
-        assert_eq!(
-            names(&addon_default(&SCOPE, addon, Cni::Ipv4).unwrap()),
-            [policy]
-        );
+        assert_eq!(names(&addon_default(&SCOPE, addon, Cni::Ipv4).unwrap()), [policy]);
         assert_eq!(addon_service_account(addon).unwrap().0, "kube-system");
     }
     assert_eq!(addon_default(&SCOPE, "coredns", Cni::Ipv4), None);
@@ -214,14 +132,9 @@ fn addons_with_a_default_role_have_a_known_service_account() {
 
 #[test]
 fn web_identity_matches_a_subject_exactly_unless_it_is_a_pattern() {
-    let condition = |subject| {
-        trust::web_identity("arn", "https://oidc.example/id/1", subject)["Statement"][0]["Condition"].take()
-    };
-    let (aud, sub, sts) = (
-        "oidc.example/id/1:aud",
-        "oidc.example/id/1:sub",
-        "sts.amazonaws.com",
-    );
+    let condition =
+        |subject| trust::web_identity("arn", "https://oidc.example/id/1", subject)["Statement"][0]["Condition"].take();
+    let (aud, sub, sts) = ("oidc.example/id/1:aud", "oidc.example/id/1:sub", "sts.amazonaws.com");
     assert_eq!(condition(None), json!({ "StringEquals": { aud: sts } }));
     assert_eq!(
         condition(Some(("apps", "web"))),
@@ -235,32 +148,19 @@ fn web_identity_matches_a_subject_exactly_unless_it_is_a_pattern() {
 
 #[test]
 fn sessions_are_tagged_for_auto_mode_and_pod_identity() {
-    for policy in [
-        trust::cluster(true),
-        trust::pod_identity(),
-        assume_target_role("arn"),
-    ] {
-        assert_eq!(
-            policy["Statement"][0]["Action"],
-            json!(["sts:AssumeRole", "sts:TagSession"])
-        );
+    for policy in [trust::cluster(true), trust::pod_identity(), assume_target_role("arn")] {
+        assert_eq!(policy["Statement"][0]["Action"], json!(["sts:AssumeRole", "sts:TagSession"]));
     }
-    assert_eq!(
-        trust::cluster(false)["Statement"][0]["Action"],
-        "sts:AssumeRole"
-    );
+    assert_eq!(trust::cluster(false)["Statement"][0]["Action"], "sts:AssumeRole");
 }
 
 #[test]
 fn documents_are_compared_by_meaning() {
-    let sent = json!({ "Statement": [{ "Action": ["a", "b"], "Resource": ["*"], "Condition": { "x": true, "y": 1 } }] });
+    let sent =
+        json!({ "Statement": [{ "Action": ["a", "b"], "Resource": ["*"], "Condition": { "x": true, "y": 1 } }] });
     let read = json!({ "Statement": { "Sid": "", "Resource": "*", "Action": ["b", "a", "a"], "Condition": { "x": "true", "y": ["1"] } } });
     assert!(same_document(&sent, &read));
-    for (key, value) in [
-        ("Action", json!("a")),
-        ("Effect", json!("Deny")),
-        ("Resource", json!([])),
-    ] {
+    for (key, value) in [("Action", json!("a")), ("Effect", json!("Deny")), ("Resource", json!([]))] {
         let mut other = read.clone();
         other["Statement"][key] = value;
         assert!(!same_document(&sent, &other), "{key}");
@@ -269,24 +169,14 @@ fn documents_are_compared_by_meaning() {
 
 #[test]
 fn limits_are_named_once_they_are_passed() {
-    let inline = |size| Permissions {
-        inline: [("a".to_owned(), json!("x ".repeat(size)))].into(),
-        ..Default::default()
-    };
+    let inline =
+        |size| Permissions { inline: [("a".to_owned(), json!("x ".repeat(size)))].into(), ..Default::default() };
     assert_eq!(over_limit(&inline(10_238)), None);
-    assert!(
-        over_limit(&inline(10_239))
-            .unwrap()
-            .contains("10241 characters")
-    );
+    assert!(over_limit(&inline(10_239)).unwrap().contains("10241 characters"));
     let managed = |count| Permissions {
         managed: (0..count).map(|number: u8| number.to_string()).collect(),
         ..Default::default()
     };
     assert_eq!(over_limit(&managed(20)), None);
-    assert!(
-        over_limit(&managed(21))
-            .unwrap()
-            .contains("21 managed policies")
-    );
+    assert!(over_limit(&managed(21)).unwrap().contains("21 managed policies"));
 }

@@ -21,15 +21,8 @@ pub(crate) fn nodes(scope: &Scope) -> Value {
 
 /// Only this cluster's profiles, so that no other cluster can borrow the role.
 pub(crate) fn fargate(scope: &Scope) -> Value {
-    let Scope {
-        region,
-        account,
-        cluster,
-        ..
-    } = scope;
-    let profiles = scope.arn(&format!(
-        "eks:{region}:{account}:fargateprofile/{cluster}/*"
-    ));
+    let Scope { region, account, cluster, .. } = scope;
+    let profiles = scope.arn(&format!("eks:{region}:{account}:fargateprofile/{cluster}/*"));
     document(vec![json!({
         "Effect": "Allow",
         "Principal": { "Service": "eks-fargate-pods.amazonaws.com" },
@@ -43,16 +36,11 @@ pub(crate) fn pod_identity() -> Value {
 }
 
 /// IRSA. `subject` is a namespace and a name; with none, every service account is trusted.
-pub(crate) fn web_identity(
-    provider_arn: &str,
-    issuer: &str,
-    subject: Option<(&str, &str)>,
-) -> Value {
+pub(crate) fn web_identity(provider_arn: &str, issuer: &str, subject: Option<(&str, &str)>) -> Value {
     let issuer = issuer.strip_prefix("https://").unwrap_or(issuer);
     let (audience_key, subject_key) = (format!("{issuer}:aud"), format!("{issuer}:sub"));
     let audience = "sts.amazonaws.com";
-    let subject =
-        subject.map(|(namespace, name)| format!("system:serviceaccount:{namespace}:{name}"));
+    let subject = subject.map(|(namespace, name)| format!("system:serviceaccount:{namespace}:{name}"));
     let condition = match subject {
         None => json!({ "StringEquals": { audience_key: audience } }),
         Some(pattern) if pattern.contains(['*', '?']) => json!({
@@ -72,12 +60,6 @@ pub(crate) fn web_identity(
 }
 
 fn service(principal: &str, tags_sessions: bool) -> Value {
-    let action = if tags_sessions {
-        json!(["sts:AssumeRole", "sts:TagSession"])
-    } else {
-        json!("sts:AssumeRole")
-    };
-    document(vec![
-        json!({ "Effect": "Allow", "Principal": { "Service": principal }, "Action": action }),
-    ])
+    let action = if tags_sessions { json!(["sts:AssumeRole", "sts:TagSession"]) } else { json!("sts:AssumeRole") };
+    document(vec![json!({ "Effect": "Allow", "Principal": { "Service": principal }, "Action": action })])
 }

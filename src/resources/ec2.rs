@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use aws_sdk_ec2::types::{
-    Address, EgressOnlyInternetGateway, Filter, Instance, InternetGateway, KeyPairInfo, LaunchTemplate,
-    NatGateway, NetworkInterface, PlacementGroup, ResourceType, RouteTable, SecurityGroup, SecurityGroupRule,
-    Subnet, Tag, TagSpecification, Vpc, VpcEndpoint,
+    Address, EgressOnlyInternetGateway, Filter, Instance, InternetGateway, KeyPairInfo, LaunchTemplate, NatGateway,
+    NetworkInterface, PlacementGroup, ResourceType, RouteTable, SecurityGroup, SecurityGroupRule, Subnet, Tag,
+    TagSpecification, Vpc, VpcEndpoint,
 };
 use futures::future::BoxFuture;
 

@@ -39,7 +39,13 @@ pub(super) async fn write_tags(aws: &Aws, arn: Option<&str>, edit: &TagEdit) -> 
 /// Waits for an update of `resource`, which EKS knows as `name`.
 ///
 /// The resource's own status lags, and returns to ACTIVE even when the update failed.
-pub(super) async fn follow(run: &Run, resource: &Resource, name: &str, update: Option<Update>, limit: Duration) -> Result<()> {
+pub(super) async fn follow(
+    run: &Run,
+    resource: &Resource,
+    name: &str,
+    update: Option<Update>,
+    limit: Duration,
+) -> Result<()> {
     let id = required(update.and_then(|update| update.id), "the update's id")?;
     let request = (run.aws.eks.describe_update().name(&run.identity.cluster).update_id(&id))
         .set_nodegroup_name((resource.kind == Kind::NodeGroup).then(|| name.to_owned()))
@@ -51,7 +57,8 @@ pub(super) async fn follow(run: &Run, resource: &Resource, name: &str, update: O
             Some((_, UpdateStatus::Successful)) => return Ok(()),
             Some((update, status @ (UpdateStatus::Failed | UpdateStatus::Cancelled))) => {
                 let errors = update.errors().iter();
-                let reasons = issues(errors.map(|error| (error.error_code().map(AsRef::as_ref), error.error_message())));
+                let reasons =
+                    issues(errors.map(|error| (error.error_code().map(AsRef::as_ref), error.error_message())));
                 return Err(failed(resource, &format!("update {id} is {status}"), &reasons));
             }
             _ => wait.again("UPDATING").await?,

@@ -110,7 +110,9 @@ impl Job {
     /// Refuses to touch something that has the name we want, but not our tags.
     pub(super) fn refuse_foreign(&self, resource: &crate::plan::Resource) -> Result<()> {
         let problem = Problem::new(format!("{resource} exists, and was not made by this file's owner"));
-        self.refuse(problem.with_hint("eksup leaves it alone: choose another name, take it out of the file, or delete it"))
+        self.refuse(
+            problem.with_hint("eksup leaves it alone: choose another name, take it out of the file, or delete it"),
+        )
     }
 
     /// The instance types of all groups.

@@ -251,7 +251,9 @@ async fn renew(store: Store, generation: u64, holder: Holder, tenure: Tenure) {
         let started = SystemTime::now();
         let renewal = async {
             match store.claims().await?.last() {
-                Some(newest) if newest.holder == holder => store.put(generation, &holder, true).await.map(|()| Ok(started)),
+                Some(newest) if newest.holder == holder => {
+                    store.put(generation, &holder, true).await.map(|()| Ok(started))
+                }
                 Some(newest) => Ok(Err(format!("it was taken over by {}", newest.holder.describe()))),
                 None => Ok(Err("its parameter was deleted".to_owned())),
             }

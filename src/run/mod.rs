@@ -252,7 +252,11 @@ impl Run {
     }
 
     /// A value that moves with time, such as the newest image. The plan's choice is the one applied.
-    pub(crate) async fn choose(&self, key: &str, lookup: impl Future<Output = Result<String>> + Send) -> Result<String> {
+    pub(crate) async fn choose(
+        &self,
+        key: &str,
+        lookup: impl Future<Output = Result<String>> + Send,
+    ) -> Result<String> {
         if let Some(choice) = locked(&self.choices).get(key) {
             return Ok(choice.clone());
         }
@@ -287,20 +291,20 @@ impl Run {
 
     pub(crate) fn note(&self, text: impl Into<String>) {
         if let Some(mut draft) = self.draft() {
- draft.notes.push(text.into());
- }
+            draft.notes.push(text.into());
+        }
     }
 
     pub(crate) fn warn(&self, text: impl Into<String>) {
         if let Some(mut draft) = self.draft() {
- draft.warnings.push(text.into());
- }
+            draft.warnings.push(text.into());
+        }
     }
 
     pub(crate) fn unchecked(&self, text: impl Into<String>) {
         if let Some(mut draft) = self.draft() {
- draft.unchecked.push(text.into());
- }
+            draft.unchecked.push(text.into());
+        }
     }
 
     fn draft(&self) -> Option<MutexGuard<'_, Draft>> {

@@ -22,6 +22,5 @@ pub(super) fn parse(text: &str, scalars: Scalars) -> Result<Document, String> {
 }
 
 pub(super) fn parse_for_build(text: &str, scalars: Scalars) -> Document {
-    parse(text, scalars)
-        .unwrap_or_else(|reason| Document::from_iter([(UNREADABLE.to_owned(), reason.into())]))
+    parse(text, scalars).unwrap_or_else(|reason| Document::from_iter([(UNREADABLE.to_owned(), reason.into())]))
 }

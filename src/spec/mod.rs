@@ -15,14 +15,13 @@ use crate::error::Problem;
 use file::ClusterFile;
 
 pub use builder::{
-    AccessEntry, AccessPolicy, Addon, AutoMode, BootFile, ClusterSpecBuilder, FargateProfile,
-    IdentityMapping, InstancesDistribution, LifecycleHook, LogType, ManagedNodeGroup, NodePolicy,
-    NodeRepair, PodIdentity, SelfManagedNodeGroup, ServiceAccount, Ssh, Subnet, SystemdUnit,
-    Volume, Vpc, WellKnownPolicy,
+    AccessEntry, AccessPolicy, Addon, AutoMode, BootFile, ClusterSpecBuilder, FargateProfile, IdentityMapping,
+    InstancesDistribution, LifecycleHook, LogType, ManagedNodeGroup, NodePolicy, NodeRepair, PodIdentity,
+    SelfManagedNodeGroup, ServiceAccount, Ssh, Subnet, SystemdUnit, Volume, Vpc, WellKnownPolicy,
 };
 pub use file::{
-    AccessEntryType, AmiFamily, AuthenticationMode, BootstrapFormat, HookResult, IpFamily, NatMode,
-    ResolveConflicts, SupportType, TaintEffect,
+    AccessEntryType, AmiFamily, AuthenticationMode, BootstrapFormat, HookResult, IpFamily, NatMode, ResolveConflicts,
+    SupportType, TaintEffect,
 };
 pub(crate) use resolve::{GroupKind, LOG_TYPES, Sizes};
 pub(crate) use schema::{API_VERSION, KIND, field_schema, json_schema};

@@ -1,17 +1,8 @@
 //! What a valid file means, where that takes a default or more than one field.
 
-use super::file::{
-    AmiFamily, ClusterFile, Group, ServiceAccountEntry, TaintEffect, TaintEntry, TextMap,
-    VolumeEntry,
-};
+use super::file::{AmiFamily, ClusterFile, Group, ServiceAccountEntry, TaintEffect, TaintEntry, TextMap, VolumeEntry};
 
-pub(crate) const LOG_TYPES: [&str; 5] = [
-    "api",
-    "audit",
-    "authenticator",
-    "controllerManager",
-    "scheduler",
-];
+pub(crate) const LOG_TYPES: [&str; 5] = ["api", "audit", "authenticator", "controllerManager", "scheduler"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum GroupKind {
@@ -38,22 +29,13 @@ impl ClusterFile {
     /// The version that the file insists on, if it names one.
     pub(crate) fn pinned_version(&self) -> Option<&str> {
         let version = self.metadata.version.as_deref()?;
-        let moving = ["latest", "auto"]
-            .iter()
-            .any(|word| version.eq_ignore_ascii_case(word));
+        let moving = ["latest", "auto"].iter().any(|word| version.eq_ignore_ascii_case(word));
         (!moving).then_some(version)
     }
 
     pub(crate) fn groups(&self) -> impl Iterator<Item = (GroupKind, &Group)> {
-        let managed = self
-            .managed_node_groups
-            .iter()
-            .map(|group| (GroupKind::Managed, group));
-        managed.chain(
-            self.node_groups
-                .iter()
-                .map(|group| (GroupKind::SelfManaged, group)),
-        )
+        let managed = self.managed_node_groups.iter().map(|group| (GroupKind::Managed, group));
+        managed.chain(self.node_groups.iter().map(|group| (GroupKind::SelfManaged, group)))
     }
 
     /// Whether the file names an existing network.
@@ -66,10 +48,7 @@ impl ClusterFile {
     pub(super) fn infer_private_networking(&mut self) {
         let subnets = &self.vpc.subnets;
         if subnets.public.is_empty() && !subnets.private.is_empty() {
-            let groups = self
-                .managed_node_groups
-                .iter_mut()
-                .chain(&mut self.node_groups);
+            let groups = self.managed_node_groups.iter_mut().chain(&mut self.node_groups);
             for group in groups.filter(|group| group.subnets.is_empty()) {
                 group.private_networking.get_or_insert(true);
             }
@@ -80,12 +59,7 @@ impl ClusterFile {
     pub(crate) fn log_types(&self) -> Option<Vec<&'static str>> {
         let listed = self.cloud_watch.cluster_logging.enable_types.as_ref()?;
         let has = |word: &str| listed.iter().any(|item| item.eq_ignore_ascii_case(word));
-        Some(
-            LOG_TYPES
-                .into_iter()
-                .filter(|name| has(name) || has("all") || has("*"))
-                .collect(),
-        )
+        Some(LOG_TYPES.into_iter().filter(|name| has(name) || has("all") || has("*")).collect())
     }
 }
 
@@ -123,9 +97,7 @@ impl Group {
 
     pub(crate) fn allows_ssh(&self) -> bool {
         let ssh = &self.ssh;
-        let names_key = ssh.public_key_name.is_some()
-            || ssh.public_key.is_some()
-            || ssh.public_key_path.is_some();
+        let names_key = ssh.public_key_name.is_some() || ssh.public_key.is_some() || ssh.public_key_path.is_some();
         ssh.allow.unwrap_or(names_key)
     }
 
@@ -138,10 +110,7 @@ impl Group {
             cut.trim_end_matches(['-', '_']).to_owned()
         };
         labels.insert("alpha.eksctl.io/cluster-name".to_owned(), value(cluster));
-        labels.insert(
-            "alpha.eksctl.io/nodegroup-name".to_owned(),
-            value(&self.name),
-        );
+        labels.insert("alpha.eksctl.io/nodegroup-name".to_owned(), value(&self.name));
         labels
     }
 

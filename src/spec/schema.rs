@@ -11,10 +11,7 @@ pub(crate) const KIND: &str = "ClusterConfig";
 /// The fields as eksup holds them, with every object written in place.
 pub(crate) fn field_schema() -> Value {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
-    settings
-        .into_generator()
-        .into_root_schema_for::<ClusterFile>()
-        .to_value()
+    settings.into_generator().into_root_schema_for::<ClusterFile>().to_value()
 }
 
 /// The schema for editors: the fields, and the other ways in which the reader takes them.
@@ -43,10 +40,7 @@ fn loosen(schema: &mut Value, key: &str) {
     // Serde's defaults say "absent", not what eksup then does.
     schema.remove("default");
     if let Some(stated) = schema.get_mut("type") {
-        let mut types = stated
-            .as_array()
-            .cloned()
-            .unwrap_or_else(|| vec![stated.clone()]);
+        let mut types = stated.as_array().cloned().unwrap_or_else(|| vec![stated.clone()]);
         types.retain(|name| name != "null");
         if types.contains(&json!("string")) {
             types.extend([json!("number"), json!("boolean")]);
@@ -58,9 +52,7 @@ fn loosen(schema: &mut Value, key: &str) {
         *stated = types.into();
     }
     if let Some(Value::Object(properties)) = schema.get_mut("properties") {
-        properties
-            .iter_mut()
-            .for_each(|(key, property)| loosen(property, key));
+        properties.iter_mut().for_each(|(key, property)| loosen(property, key));
     }
     for part in ["items", "additionalProperties"] {
         if let Some(inner) = schema.get_mut(part) {
@@ -77,15 +69,9 @@ mod tests {
     fn editors_accept_what_the_reader_does() {
         let schema = json_schema();
         let group = &schema["properties"]["nodeGroups"]["items"];
-        assert_eq!(
-            group["properties"]["taints"]["type"],
-            json!(["array", "object", "null"])
-        );
+        assert_eq!(group["properties"]["taints"]["type"], json!(["array", "object", "null"]));
         assert_eq!(group["additionalProperties"], false);
         let version = &schema["properties"]["metadata"]["properties"]["version"];
-        assert_eq!(
-            version["type"],
-            json!(["string", "number", "boolean", "null"])
-        );
+        assert_eq!(version["type"], json!(["string", "number", "boolean", "null"]));
     }
 }

@@ -23,31 +23,19 @@ pub(crate) struct Source {
 /// The path of `key` in the map at `parent`.
 pub(crate) fn key_path(parent: &str, key: &str) -> String {
     let dot = if parent.is_empty() { "" } else { "." };
-    let key = key
-        .chars()
-        .map(|c| if c.is_control() { '\u{fffd}' } else { c });
-    parent
-        .chars()
-        .chain(dot.chars())
-        .chain(key)
-        .take(MAX_PATH)
-        .collect()
+    let key = key.chars().map(|c| if c.is_control() { '\u{fffd}' } else { c });
+    parent.chars().chain(dot.chars()).chain(key).take(MAX_PATH).collect()
 }
 
 /// The path itself, then each that contains it, down to the empty one.
 fn ancestors(field: &str) -> impl Iterator<Item = &str> {
-    let cuts = field
-        .rmatch_indices(['.', '['])
-        .filter_map(|(cut, _)| field.get(..cut));
+    let cuts = field.rmatch_indices(['.', '[']).filter_map(|(cut, _)| field.get(..cut));
     std::iter::once(field).chain(cuts).chain([""])
 }
 
 impl Source {
     pub(crate) fn named(file: Option<&str>) -> Self {
-        Self {
-            file: file.map(str::to_owned),
-            ..Self::default()
-        }
+        Self { file: file.map(str::to_owned), ..Self::default() }
     }
 
     pub(crate) fn place(&mut self, field: &str, at: Option<Position>) {
@@ -62,12 +50,7 @@ impl Source {
         self.problem_at(field, at.copied(), message)
     }
 
-    pub(crate) fn problem_at(
-        &self,
-        field: &str,
-        at: Option<Position>,
-        message: impl Into<String>,
-    ) -> Problem {
+    pub(crate) fn problem_at(&self, field: &str, at: Option<Position>, message: impl Into<String>) -> Problem {
         Problem {
             field: (!field.is_empty()).then(|| field.to_owned()),
             file: self.file.clone(),
@@ -89,10 +72,8 @@ impl Source {
     pub(crate) fn mark_unread(&mut self, field: &str) {
         self.unread.insert(field.to_owned());
         // The dots in an unknown key make no ancestors worth keeping.
-        let is_known =
-            |ancestor: &&str| *ancestor == field || self.positions.contains_key(*ancestor);
-        self.incomplete
-            .extend(ancestors(field).filter(is_known).map(str::to_owned));
+        let is_known = |ancestor: &&str| *ancestor == field || self.positions.contains_key(*ancestor);
+        self.incomplete.extend(ancestors(field).filter(is_known).map(str::to_owned));
     }
 
     pub(super) fn is_unread(&self, field: &str) -> bool {

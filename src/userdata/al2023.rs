@@ -23,19 +23,12 @@ pub(super) fn render(node: &Node) -> Result<Option<String>> {
     node.refuse_bottlerocket_settings("AmazonLinux2023 nodes")?;
     let group = node.group;
     let has_host_files = !group.files.is_empty() || !group.systemd_units.is_empty();
-    let host = has_host_files
-        .then(|| Host::new(node, Vec::new(), Vec::new()))
-        .transpose()?;
+    let host = has_host_files.then(|| Host::new(node, Vec::new(), Vec::new())).transpose()?;
 
     // nodeadm lets a later `NodeConfig` win, and cloud-init runs scripts in this order.
     let mut parts = Vec::from_iter(own_node_config(node)?.map(node_config_part));
     parts.extend(host.as_ref().map(files_part));
-    parts.extend(
-        group
-            .pre_bootstrap_commands
-            .iter()
-            .map(|text| Part::new(SCRIPT, script(text))),
-    );
+    parts.extend(group.pre_bootstrap_commands.iter().map(|text| Part::new(SCRIPT, script(text))));
     if let Some(text) = override_command(group) {
         parts.push(override_part(node, text)?);
     }
@@ -57,22 +50,11 @@ fn own_node_config(node: &Node) -> Result<Option<Value>> {
     } else {
         if config.contains_key("registerWithTaints") && !node.group.taints.is_empty() {
             let field = "kubeletExtraConfig.registerWithTaints";
-            return Err(invalid(
-                field,
-                "would be replaced by taints",
-                "list them all under taints",
-            ));
+            return Err(invalid(field, "would be replaced by taints", "list them all under taints"));
         }
-        let flags = Registration {
-            max_pods: None,
-            ..Registration::of(node)?
-        }
-        .flags();
-        let kubelet = if config.is_empty() {
-            json!({ "flags": flags })
-        } else {
-            json!({ "config": config, "flags": flags })
-        };
+        let flags = Registration { max_pods: None, ..Registration::of(node)? }.flags();
+        let kubelet =
+            if config.is_empty() { json!({ "flags": flags }) } else { json!({ "config": config, "flags": flags }) };
         let cluster = json!({
             "name": node.cluster.name,
             "apiServerEndpoint": node.cluster.endpoint,
@@ -81,9 +63,7 @@ fn own_node_config(node: &Node) -> Result<Option<Value>> {
         });
         json!({ "cluster": cluster, "kubelet": kubelet })
     };
-    Ok(Some(
-        json!({ "apiVersion": API_VERSION, "kind": "NodeConfig", "spec": spec }),
-    ))
+    Ok(Some(json!({ "apiVersion": API_VERSION, "kind": "NodeConfig", "spec": spec })))
 }
 
 fn node_config_part(mut config: Value) -> Part {
@@ -96,9 +76,7 @@ fn override_part(node: &Node, text: &str) -> Result<Part> {
     let is_code = |line: &&str| !line.is_empty() && !line.starts_with('#') && *line != "---";
     let mut code = text.lines().map(str::trim).filter(is_code).peekable();
     let first_line = code.peek().copied().unwrap_or_default();
-    let opens_with = |keys: &[&str]| {
-        !text.starts_with("#!") && keys.iter().any(|key| first_line.starts_with(key))
-    };
+    let opens_with = |keys: &[&str]| !text.starts_with("#!") && keys.iter().any(|key| first_line.starts_with(key));
     let is_json = opens_with(&["{"]) && text.contains("\"NodeConfig\"");
     if is_json || opens_with(&["apiVersion:", "kind:", "metadata:", "spec:"]) {
         return given_node_config(node, text).map(node_config_part);
@@ -123,9 +101,9 @@ fn override_part(node: &Node, text: &str) -> Result<Part> {
 
 fn given_node_config(node: &Node, text: &str) -> Result<Value> {
     let has = |config: &Value, key: &str, word: &str| config.get(key).is_some_and(|v| v == word);
-    let config = yaml::parse(text).ok().filter(|config| {
-        has(config, "apiVersion", API_VERSION) && has(config, "kind", "NodeConfig")
-    });
+    let config = yaml::parse(text)
+        .ok()
+        .filter(|config| has(config, "apiVersion", API_VERSION) && has(config, "kind", "NodeConfig"));
     let Some(config) = config else {
         let hint = format!(
             "give one YAML document with apiVersion: {API_VERSION} and kind: NodeConfig, \
@@ -133,16 +111,9 @@ fn given_node_config(node: &Node, text: &str) -> Result<Value> {
         );
         return Err(invalid(OVERRIDE, "is not a valid NodeConfig", &hint));
     };
-    if config
-        .pointer("/spec/cluster/name")
-        .is_some_and(|name| name != node.cluster.name)
-    {
+    if config.pointer("/spec/cluster/name").is_some_and(|name| name != node.cluster.name) {
         let hint = "remove spec.cluster: it is filled in for you";
-        return Err(invalid(
-            OVERRIDE,
-            "names another cluster in spec.cluster.name",
-            hint,
-        ));
+        return Err(invalid(OVERRIDE, "names another cluster in spec.cluster.name", hint));
     }
     let field = format!("{OVERRIDE}'s spec.kubelet.config.maxPods");
     require_one_pod_limit(node, &field, config.pointer("/spec/kubelet/config/maxPods"))?;
@@ -150,20 +121,11 @@ fn given_node_config(node: &Node, text: &str) -> Result<Value> {
 }
 
 fn files_part(host: &Host) -> Part {
-    let files = host
-        .files
-        .iter()
-        .map(|file| file_entry(&file.path, &file.content, file.mode));
-    let units = host
-        .units
-        .iter()
-        .map(|unit| file_entry(&unit.path(), &unit.content, 0o644));
+    let files = host.files.iter().map(|file| file_entry(&file.path, &file.content, file.mode));
+    let units = host.units.iter().map(|unit| file_entry(&unit.path(), &unit.content, 0o644));
     let mut config = json!({ "write_files": files.chain(units).collect::<Vec<_>>() });
     config.sort_all_objects();
-    Part::new(
-        CLOUD_CONFIG,
-        format!("#cloud-config\n{}", yaml::emit(&config)),
-    )
+    Part::new(CLOUD_CONFIG, format!("#cloud-config\n{}", yaml::emit(&config)))
 }
 
 fn file_entry(path: &str, content: &str, mode: u32) -> Value {

@@ -24,12 +24,7 @@ const RESERVED: [(&str, &str); 5] = [
 pub(super) fn render(node: &Node) -> Result<Option<String>> {
     let nodes = "Bottlerocket nodes";
     node.refuse(
-        &[
-            Field::PreBootstrapCommands,
-            Field::OverrideBootstrapCommand,
-            Field::Files,
-            Field::SystemdUnits,
-        ],
+        &[Field::PreBootstrapCommands, Field::OverrideBootstrapCommand, Field::Files, Field::SystemdUnits],
         nodes,
         "remove it, and use a bootstrap container under bottlerocket.settings",
     )?;
@@ -40,10 +35,7 @@ pub(super) fn render(node: &Node) -> Result<Option<String>> {
     add_kubernetes(node, &mut settings)?;
     add_admin_container(node, &mut settings)?;
 
-    let mut writer = Writer {
-        text: String::new(),
-        eks_merges: node.eks_joins,
-    };
+    let mut writer = Writer { text: String::new(), eks_merges: node.eks_joins };
     writer.table("settings", &settings)?;
     Ok((!writer.text.is_empty()).then_some(writer.text))
 }
@@ -51,10 +43,7 @@ pub(super) fn render(node: &Node) -> Result<Option<String>> {
 fn add_kubernetes(node: &Node, settings: &mut Document) -> Result<()> {
     let kubernetes = table_at(settings, &["kubernetes"])?;
     let field = |key: &str| format!("{SETTINGS}.kubernetes.{key}");
-    if let Some((key, hint)) = RESERVED
-        .iter()
-        .find(|(key, _)| kubernetes.contains_key(*key))
-    {
+    if let Some((key, hint)) = RESERVED.iter().find(|(key, _)| kubernetes.contains_key(*key)) {
         return Err(invalid(&field(key), "cannot be set here", hint));
     }
     require_one_pod_limit(node, &field("max-pods"), kubernetes.get("max-pods"))?;
@@ -67,10 +56,7 @@ fn add_kubernetes(node: &Node, settings: &mut Document) -> Result<()> {
     let cluster = node.cluster;
     let mut taints = BTreeMap::<&str, Vec<String>>::new();
     for taint in &node.group.taints {
-        taints
-            .entry(&taint.key)
-            .or_default()
-            .push(format!("{}:{}", taint.value, taint.effect()));
+        taints.entry(&taint.key).or_default().push(format!("{}:{}", taint.value, taint.effect()));
     }
     taints.values_mut().for_each(|effects| effects.sort());
     for (key, value) in [
@@ -107,11 +93,8 @@ fn table_at<'a>(mut table: &'a mut Document, keys: &[&str]) -> Result<&'a mut Do
     let mut field = SETTINGS.to_owned();
     for key in keys {
         field += &format!(".{key}");
-        table = (table
-            .entry(*key)
-            .or_insert_with(|| json!({}))
-            .as_object_mut())
-        .ok_or_else(|| invalid(&field, "is not a map", "give it keys, or remove it"))?;
+        table = (table.entry(*key).or_insert_with(|| json!({})).as_object_mut())
+            .ok_or_else(|| invalid(&field, "is not a map", "give it keys, or remove it"))?;
     }
     Ok(table)
 }
@@ -135,8 +118,7 @@ impl Writer {
         if !lines.is_empty() {
             self.text += &format!("[{header}]\n{lines}\n");
         }
-        (subtables.into_iter())
-            .try_for_each(|(key, subtable)| self.table(&format!("{header}.{key}"), subtable))
+        (subtables.into_iter()).try_for_each(|(key, subtable)| self.table(&format!("{header}.{key}"), subtable))
     }
 
     fn pair(&self, parent: &str, key: &str, value: &Value) -> Result<String> {
@@ -145,20 +127,14 @@ impl Writer {
             return Err(unmergeable(&field, "a quote in a key"));
         }
         let value = self.value(&field, value)?;
-        Ok(if is_bare(key) {
-            format!("{key} = {value}")
-        } else {
-            format!("{} = {value}", quoted(key))
-        })
+        Ok(if is_bare(key) { format!("{key} = {value}") } else { format!("{} = {value}", quoted(key)) })
     }
 
     fn value(&self, field: &str, value: &Value) -> Result<String> {
         match value {
-            Value::Null => Err(invalid(
-                field,
-                "has no value, which TOML cannot express",
-                "give it a value, or remove it",
-            )),
+            Value::Null => {
+                Err(invalid(field, "has no value, which TOML cannot express", "give it a value, or remove it"))
+            }
             Value::Number(number) if number.is_u64() && !number.is_i64() => {
                 Err(invalid(field, "is too large for TOML", "put it in quotes"))
             }
@@ -168,23 +144,15 @@ impl Writer {
                 let kind = |item: &Value| (discriminant(item), item.is_f64());
                 let written = items.iter().map(|item| self.value(field, item));
                 let written = written.collect::<Result<Vec<_>>>()?;
-                let is_mixed = items
-                    .iter()
-                    .zip(items.iter().skip(1))
-                    .any(|(a, b)| kind(a) != kind(b));
+                let is_mixed = items.iter().zip(items.iter().skip(1)).any(|(a, b)| kind(a) != kind(b));
                 if self.eks_merges && is_mixed {
                     return Err(unmergeable(field, "a list of mixed types"));
                 }
                 Ok(format!("[{}]", written.join(", ")))
             }
             Value::Object(table) => {
-                let pairs = sorted(table)
-                    .into_iter()
-                    .map(|(key, value)| self.pair(field, key, value));
-                Ok(format!(
-                    "{{{}}}",
-                    pairs.collect::<Result<Vec<_>>>()?.join(", ")
-                ))
+                let pairs = sorted(table).into_iter().map(|(key, value)| self.pair(field, key, value));
+                Ok(format!("{{{}}}", pairs.collect::<Result<Vec<_>>>()?.join(", ")))
             }
         }
     }
@@ -208,10 +176,7 @@ fn sorted(table: &Document) -> BTreeMap<&String, &Value> {
 }
 
 fn is_bare(key: &str) -> bool {
-    !key.is_empty()
-        && key
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
+    !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'))
 }
 
 /// A JSON string is a one-line TOML string, once DEL is escaped too.

@@ -9,18 +9,8 @@ use crate::spec::file::{BootFileEntry, SystemdUnitEntry};
 pub(super) const CLUSTER_ENV: &str = "/etc/eksup/cluster.env";
 pub(super) const UNIT_FOLDER: &str = "/etc/systemd/system";
 
-const UNIT_TYPES: [&str; 10] = [
-    "service",
-    "socket",
-    "timer",
-    "path",
-    "mount",
-    "automount",
-    "swap",
-    "target",
-    "slice",
-    "device",
-];
+const UNIT_TYPES: [&str; 10] =
+    ["service", "socket", "timer", "path", "mount", "automount", "swap", "target", "slice", "device"];
 
 pub(super) struct File {
     pub(super) path: String,
@@ -45,10 +35,7 @@ impl Host {
         let mut files = vec![cluster_env(node.cluster)];
         files.extend(own_files);
         let own_paths = files.iter().map(|file| file.path.clone());
-        let mut paths = Paths {
-            own: own_paths.chain(units.iter().map(Unit::path)).collect(),
-            given: BTreeSet::new(),
-        };
+        let mut paths = Paths { own: own_paths.chain(units.iter().map(Unit::path)).collect(), given: BTreeSet::new() };
         for (index, entry) in node.group.files.iter().enumerate() {
             let file = File::read(entry, &format!("files[{index}]"))?;
             paths.claim(file.path.clone(), &format!("files[{index}].path"))?;
@@ -71,9 +58,7 @@ struct Paths {
 impl Paths {
     fn claim(&mut self, path: String, field: &str) -> Result<()> {
         let is_inside = |inner: &str, outer: &str| {
-            inner
-                .strip_prefix(outer)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+            inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
         let overlaps = |other: &&String| is_inside(&path, other) || is_inside(other, &path);
         if let Some(own) = self.own.iter().find(overlaps) {
@@ -92,34 +77,19 @@ impl Paths {
 impl File {
     fn read(entry: &BootFileEntry, field: &str) -> Result<Self> {
         let is_plain = |part: &str| !matches!(part, "" | "." | "..") && !part.contains('\0');
-        if !entry
-            .path
-            .strip_prefix('/')
-            .is_some_and(|rest| rest.split('/').all(is_plain))
-        {
+        if !entry.path.strip_prefix('/').is_some_and(|rest| rest.split('/').all(is_plain)) {
             return Err(invalid(
                 &format!("{field}.path"),
                 "is not a plain absolute path",
                 "write it like /etc/app/config, with no '.', '..', doubled or trailing '/'",
             ));
         }
-        let digits = entry
-            .mode
-            .as_deref()
-            .map_or("644", |mode| mode.trim_start_matches("0o"));
+        let digits = entry.mode.as_deref().map_or("644", |mode| mode.trim_start_matches("0o"));
         let Ok(mode @ ..=0o7777) = u32::from_str_radix(digits, 8) else {
             let field = format!("{field}.mode");
-            return Err(invalid(
-                &field,
-                "is not an octal mode",
-                "write it like \"0644\"",
-            ));
+            return Err(invalid(&field, "is not an octal mode", "write it like \"0644\""));
         };
-        Ok(Self {
-            path: entry.path.clone(),
-            content: entry.content.clone(),
-            mode,
-        })
+        Ok(Self { path: entry.path.clone(), content: entry.content.clone(), mode })
     }
 
     /// Variables in the one syntax that both `sh` and systemd's `EnvironmentFile` read.
@@ -135,11 +105,7 @@ impl File {
             }
             content += "\"\n";
         }
-        Self {
-            path: path.to_owned(),
-            content,
-            mode: 0o644,
-        }
+        Self { path: path.to_owned(), content, mode: 0o644 }
     }
 }
 
@@ -152,11 +118,7 @@ impl Unit {
         });
         let Some(stem) = stem else {
             let hint = "write it like warm-cache.service; a drop-in belongs under files";
-            return Err(invalid(
-                &format!("{field}.name"),
-                "is not a systemd unit's name",
-                hint,
-            ));
+            return Err(invalid(&format!("{field}.name"), "is not a systemd unit's name", hint));
         };
         let is_template = stem.ends_with('@');
         if is_template && entry.enabled == Some(true) {
@@ -190,9 +152,5 @@ fn cluster_env(cluster: &Join) -> File {
 
 /// A command as an executable file: Bash, unless it names its own interpreter.
 pub(super) fn script(command: &str) -> String {
-    if command.starts_with("#!") {
-        command.to_owned()
-    } else {
-        format!("#!/bin/bash\n{command}")
-    }
+    if command.starts_with("#!") { command.to_owned() } else { format!("#!/bin/bash\n{command}") }
 }

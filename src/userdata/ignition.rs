@@ -21,21 +21,14 @@ pub(super) fn render(node: &Node) -> Result<String> {
     let mut units = Vec::new();
     let mut add_script = |name: &str, command: &str| {
         let path = format!("/etc/eksup/{name}");
-        files.push(File {
-            path: path.clone(),
-            content: script(command),
-            mode: 0o700,
-        });
+        files.push(File { path: path.clone(), content: script(command), mode: 0o700 });
         path
     };
 
     let mut steps = String::new();
     for (index, command) in node.group.pre_bootstrap_commands.iter().enumerate() {
         // As under cloud-init, a command that fails does not stop the next.
-        steps += &format!(
-            "ExecStart=-{}\n",
-            add_script(&format!("pre-bootstrap-{index}"), command)
-        );
+        steps += &format!("ExecStart=-{}\n", add_script(&format!("pre-bootstrap-{index}"), command));
     }
     if !steps.is_empty() {
         let order = format!("Before={BOOTSTRAP}.service kubelet.service\n");
@@ -107,18 +100,12 @@ fn first_unreadable_line(unit: &str) -> Option<usize> {
 
 fn first_special_mode(node: &Node, host: &Host) -> Option<usize> {
     let special = host.files.iter().find(|file| file.mode > 0o777)?;
-    node.group
-        .files
-        .iter()
-        .position(|entry| entry.path == special.path)
+    node.group.files.iter().position(|entry| entry.path == special.path)
 }
 
 fn node_env(node: &Node) -> Result<File> {
     let registration = Registration::of(node)?;
-    let max_pods = registration
-        .max_pods
-        .map(|pods| pods.to_string())
-        .unwrap_or_default();
+    let max_pods = registration.max_pods.map(|pods| pods.to_string()).unwrap_or_default();
     Ok(File::environment(
         NODE_ENV,
         &[
@@ -150,11 +137,7 @@ fn run_once(name: &str, order: &str, steps: &str) -> Unit {
          [Install]\n\
          WantedBy=multi-user.target\n"
     );
-    Unit {
-        name: format!("{name}.service"),
-        content,
-        enabled: true,
-    }
+    Unit { name: format!("{name}.service"), content, enabled: true }
 }
 
 /// Enabling a unit that has no `[Install]` section does nothing, so the boot target asks for it.

@@ -23,36 +23,23 @@ impl Registration {
             require_one_word("taints", &taint.key, &taint.value)?;
         }
         let labels = group.node_labels(node.cluster.name);
-        let labels: Vec<_> = labels
-            .iter()
-            .map(|(key, value)| format!("{key}={value}"))
-            .collect();
+        let labels: Vec<_> = labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
         let mut taints: Vec<_> = group.taints.iter().map(|taint| taint.text()).collect();
         // Their order means nothing, and must not replace nodes.
         taints.sort();
-        Ok(Self {
-            labels: labels.join(","),
-            taints: taints.join(","),
-            max_pods: max_pods(group),
-        })
+        Ok(Self { labels: labels.join(","), taints: taints.join(","), max_pods: max_pods(group) })
     }
 
     /// Each option that has a value, by name.
     pub(super) fn options(&self) -> Vec<(&'static str, String)> {
-        let mut options = vec![
-            ("node-labels", self.labels.clone()),
-            ("register-with-taints", self.taints.clone()),
-        ];
+        let mut options = vec![("node-labels", self.labels.clone()), ("register-with-taints", self.taints.clone())];
         options.extend(self.max_pods.map(|pods| ("max-pods", pods.to_string())));
         options.retain(|(_, value)| !value.is_empty());
         options
     }
 
     pub(super) fn flags(&self) -> Vec<String> {
-        self.options()
-            .iter()
-            .map(|(name, value)| format!("--{name}={value}"))
-            .collect()
+        self.options().iter().map(|(name, value)| format!("--{name}={value}")).collect()
     }
 }
 
@@ -70,17 +57,11 @@ fn require_one_word(field: &str, key: &str, value: &str) -> Result<()> {
 }
 
 /// Fails if `field` states a pod limit other than `maxPodsPerNode`.
-pub(super) fn require_one_pod_limit(
-    node: &Node,
-    field: &str,
-    stated: Option<&Value>,
-) -> Result<()> {
+pub(super) fn require_one_pod_limit(node: &Node, field: &str, stated: Option<&Value>) -> Result<()> {
     match (max_pods(node.group), stated) {
-        (Some(pods), Some(stated)) if *stated != pods => Err(invalid(
-            field,
-            "contradicts maxPodsPerNode",
-            "remove one of the two",
-        )),
+        (Some(pods), Some(stated)) if *stated != pods => {
+            Err(invalid(field, "contradicts maxPodsPerNode", "remove one of the two"))
+        }
         _ => Ok(()),
     }
 }

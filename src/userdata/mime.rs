@@ -15,9 +15,7 @@ pub(super) struct Part {
 impl Part {
     pub(super) fn new(content_type: &'static str, text: String) -> Self {
         // cloud-init corrupts anything but ASCII in a part that is not encoded.
-        let is_ascii = text
-            .bytes()
-            .all(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t'));
+        let is_ascii = text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t'));
         // EKS writes the parts out again, between `--//` lines of its own.
         let is_base64 = !is_ascii || text.lines().any(|line| line.starts_with("--//"));
         let body = if is_base64 {
@@ -26,29 +24,15 @@ impl Part {
         } else {
             text
         };
-        Self {
-            content_type,
-            body,
-            is_base64,
-        }
+        Self { content_type, body, is_base64 }
     }
 }
 
 pub(super) fn multipart(parts: &[Part]) -> String {
     let boundary = unused_boundary(parts);
-    let mut document =
-        format!("MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\"{boundary}\"\n\n");
-    for Part {
-        content_type,
-        body,
-        is_base64,
-    } in parts
-    {
-        let encoding = if *is_base64 {
-            "Content-Transfer-Encoding: base64\n"
-        } else {
-            ""
-        };
+    let mut document = format!("MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=\"{boundary}\"\n\n");
+    for Part { content_type, body, is_base64 } in parts {
+        let encoding = if *is_base64 { "Content-Transfer-Encoding: base64\n" } else { "" };
         document += &format!("--{boundary}\nContent-Type: {content_type}\n{encoding}\n{body}\n");
     }
     document + &format!("--{boundary}--\n")

@@ -36,11 +36,7 @@ pub(crate) struct Join<'a> {
 /// The caller checks the size against [`MAX_BYTES`].
 pub(crate) fn render(group: &Group, kind: GroupKind, cluster: &Join) -> Result<Option<String>> {
     let eks_joins = kind == GroupKind::Managed && group.custom_image().is_none();
-    let node = Node {
-        group,
-        cluster,
-        eks_joins,
-    };
+    let node = Node { group, cluster, eks_joins };
     let rendered = match (group.bootstrap_format, group.family()) {
         (Some(BootstrapFormat::Ignition), _) => ignition::render(&node).map(Some),
         (None, AmiFamily::AmazonLinux2023) => al2023::render(&node),
@@ -75,22 +71,12 @@ impl Field {
         let (name, is_set) = match self {
             Self::Bottlerocket => ("bottlerocket", group.bottlerocket != Default::default()),
             Self::Files => ("files", !group.files.is_empty()),
-            Self::KubeletExtraConfig => (
-                "kubeletExtraConfig",
-                group
-                    .kubelet_extra_config
-                    .as_ref()
-                    .is_some_and(|config| !config.is_empty()),
-            ),
+            Self::KubeletExtraConfig => {
+                ("kubeletExtraConfig", group.kubelet_extra_config.as_ref().is_some_and(|config| !config.is_empty()))
+            }
             Self::MaxPodsPerNode => ("maxPodsPerNode", max_pods(group).is_some()),
-            Self::OverrideBootstrapCommand => (
-                "overrideBootstrapCommand",
-                override_command(group).is_some(),
-            ),
-            Self::PreBootstrapCommands => (
-                "preBootstrapCommands",
-                !group.pre_bootstrap_commands.is_empty(),
-            ),
+            Self::OverrideBootstrapCommand => ("overrideBootstrapCommand", override_command(group).is_some()),
+            Self::PreBootstrapCommands => ("preBootstrapCommands", !group.pre_bootstrap_commands.is_empty()),
             Self::SystemdUnits => ("systemdUnits", !group.systemd_units.is_empty()),
         };
         is_set.then_some(name)
@@ -107,11 +93,7 @@ impl Node<'_> {
     }
 
     fn refuse_bottlerocket_settings(&self, nodes: &str) -> Result<()> {
-        self.refuse(
-            &[Field::Bottlerocket],
-            nodes,
-            "remove it, or set amiFamily: Bottlerocket",
-        )
+        self.refuse(&[Field::Bottlerocket], nodes, "remove it, or set amiFamily: Bottlerocket")
     }
 }
 
@@ -121,11 +103,9 @@ impl Join<'_> {
         match self.service_cidr.parse() {
             Ok(IpNet::V4(range)) => Ok(Ipv4Addr::from_bits(range.network().to_bits() | 10).into()),
             Ok(IpNet::V6(range)) => Ok(Ipv6Addr::from_bits(range.network().to_bits() | 10).into()),
-            Err(_) => Err(
-                Error::new(ErrorKind::Aws, "the cluster has no usable service range")
-                    .because(format_args!("EKS reported {:?}", self.service_cidr))
-                    .with_hint("wait until the cluster is ACTIVE, then run the command again"),
-            ),
+            Err(_) => Err(Error::new(ErrorKind::Aws, "the cluster has no usable service range")
+                .because(format_args!("EKS reported {:?}", self.service_cidr))
+                .with_hint("wait until the cluster is ACTIVE, then run the command again")),
         }
     }
 }
@@ -136,10 +116,7 @@ fn max_pods(group: &Group) -> Option<i32> {
 }
 
 fn override_command(group: &Group) -> Option<&str> {
-    group
-        .override_bootstrap_command
-        .as_deref()
-        .filter(|text| !text.trim().is_empty())
+    group.override_bootstrap_command.as_deref().filter(|text| !text.trim().is_empty())
 }
 
 /// Boot data may hold secrets, so `problem` never quotes a value.

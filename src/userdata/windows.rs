@@ -45,30 +45,19 @@ fn full_bootstrap(node: &Node, pre_bootstrap: Option<String>) -> Result<Vec<Stri
         ("DNSClusterIP", &cluster.dns_address()?.to_string()),
         ("KubeletExtraArgs", &registration.flags().join(" ")),
     ];
-    let mut lines = vec![format!(
-        "[string]$EKSBootstrapScriptFile = {BOOTSTRAP_SCRIPT}"
-    )];
+    let mut lines = vec![format!("[string]$EKSBootstrapScriptFile = {BOOTSTRAP_SCRIPT}")];
     lines.extend(parameters.map(|(name, value)| format!("[string]${name} = {}", string(value))));
     lines.extend(pre_bootstrap);
 
     if let Some(command) = override_command(node.group) {
         let options = registration.options().into_iter();
-        let pairs: Vec<_> = options
-            .map(|(name, value)| format!("'{name}' = {}", string(&value)))
-            .collect();
-        lines.push(format!(
-            "$KubeletExtraArgsMap = @{{ {} }}",
-            pairs.join("; ")
-        ));
+        let pairs: Vec<_> = options.map(|(name, value)| format!("'{name}' = {}", string(&value))).collect();
+        lines.push(format!("$KubeletExtraArgsMap = @{{ {} }}", pairs.join("; ")));
         lines.push("[string]$ContainerRuntime = 'containerd'".to_owned());
         lines.push(run(command));
     } else {
-        let arguments = parameters
-            .map(|(name, _)| format!("-{name} ${name}"))
-            .join(" ");
-        lines.push(format!(
-            "& $EKSBootstrapScriptFile {arguments} 3>&1 4>&1 5>&1 6>&1"
-        ));
+        let arguments = parameters.map(|(name, _)| format!("-{name} ${name}")).join(" ");
+        lines.push(format!("& $EKSBootstrapScriptFile {arguments} 3>&1 4>&1 5>&1 6>&1"));
     }
     Ok(lines)
 }

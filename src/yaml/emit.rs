@@ -73,11 +73,7 @@ fn number(value: &Number) -> String {
         return text;
     };
     let point = if digits.contains('.') { "" } else { ".0" };
-    let sign = if exponent.starts_with(['+', '-']) {
-        ""
-    } else {
-        "+"
-    };
+    let sign = if exponent.starts_with(['+', '-']) { "" } else { "+" };
     format!("{digits}{point}e{sign}{exponent}")
 }
 
@@ -102,9 +98,7 @@ fn string(text: &str) -> String {
 /// Numbers, dates and indicators never start with a letter or a slash.
 fn is_plain(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphabetic() || c == '/')
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-_./:=+@{}".contains(c))
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:=+@{}".contains(c))
         && !text.ends_with(':')
         && !KEYWORDS.iter().any(|word| text.eq_ignore_ascii_case(word))
 }

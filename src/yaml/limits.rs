@@ -34,10 +34,7 @@ pub(super) fn check(text: &str) -> Result<(), Fault> {
     }
     // Each alias to a number parses it again, and we are not told its length.
     let mut digit_runs = text.split(|c: char| !c.is_ascii_digit());
-    if text.contains('&')
-        && text.contains('*')
-        && digit_runs.any(|run| run.len() > MAX_ALIASED_DIGITS)
-    {
+    if text.contains('&') && text.contains('*') && digit_runs.any(|run| run.len() > MAX_ALIASED_DIGITS) {
         return refuse("a number has more than 256 digits");
     }
     check_anchors(text)
@@ -52,13 +49,9 @@ fn check_anchors(text: &str) -> Result<(), Fault> {
             (seen, redefined) = (HashSet::new(), None);
         }
         let mut value_may_start = true;
-        for word in content
-            .split_whitespace()
-            .take_while(|word| !word.starts_with('#'))
-        {
+        for word in content.split_whitespace().take_while(|word| !word.starts_with('#')) {
             let anchor = word.trim_start_matches(['[', '{']).strip_prefix('&');
-            let is_name =
-                |name: &&str| name.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
+            let is_name = |name: &&str| name.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
             if let Some(name) = anchor.filter(is_name).filter(|_| value_may_start) {
                 if let Some(fault) = redefined {
                     return Err(fault);
@@ -117,11 +110,7 @@ fn flow_nests_too_deep(text: &str) -> bool {
                 }
             };
             reach(Flow::Between, usize::from(opens));
-            for (state, depth) in STATES
-                .into_iter()
-                .zip(depths)
-                .filter(|(_, depth)| *depth > 0)
-            {
+            for (state, depth) in STATES.into_iter().zip(depths).filter(|(_, depth)| *depth > 0) {
                 let (state, depth) = step(state, depth, previous, c, following);
                 if depth > MAX_DEPTH {
                     return true;
@@ -148,10 +137,7 @@ fn step(state: Flow, depth: usize, previous: char, c: char, following: char) -> 
         (Between | Plain, ']' | '}') => return (Between, depth - 1),
         // A syntax error, at which the parser stops.
         (Plain, '[' | '{') => return (Plain, 0),
-        (Between, ',' | ':' | '?' | '\u{feff}')
-        | (Plain, ',')
-        | (SingleQuoted, '\'')
-        | (DoubleQuoted, '"') => Between,
+        (Between, ',' | ':' | '?' | '\u{feff}') | (Plain, ',') | (SingleQuoted, '\'') | (DoubleQuoted, '"') => Between,
         (Between, '#') => Comment,
         (Between, '\'') => SingleQuoted,
         (Between, '"') | (Escape, _) => DoubleQuoted,

@@ -18,32 +18,15 @@ use super::{Fault, Position};
 pub(crate) fn load(text: &str) -> Result<Vec<Node>, Fault> {
     let text = text.trim_start_matches('\u{feff}');
     limits::check(text)?;
-    let budget = Budget {
-        nodes: Cell::new(MAX_NODES),
-        text: Cell::new(MAX_TEXT),
-    };
+    let budget = Budget { nodes: Cell::new(MAX_NODES), text: Cell::new(MAX_TEXT) };
     let shapes: Vec<Shape> = serde_yaml::Deserializer::from_str(text)
-        .map(|document| {
-            ShapePass {
-                budget: &budget,
-                depth: 0,
-            }
-            .deserialize(document)
-        })
+        .map(|document| ShapePass { budget: &budget, depth: 0 }.deserialize(document))
         .collect::<Result<_, _>>()
         .map_err(fault)?;
-    let source = Source {
-        text,
-        lines: LineIndex::new(text),
-    };
+    let source = Source { text, lines: LineIndex::new(text) };
     let mut documents = Vec::new();
     for (document, shape) in serde_yaml::Deserializer::from_str(text).zip(&shapes) {
-        let node = TextPass {
-            source: &source,
-            shape,
-        }
-        .deserialize(document)
-        .map_err(fault)?;
+        let node = TextPass { source: &source, shape }.deserialize(document).map_err(fault)?;
         if !matches!(node.content, Content::Null) {
             documents.push(node);
         }
@@ -52,10 +35,7 @@ pub(crate) fn load(text: &str) -> Result<Vec<Node>, Fault> {
 }
 
 fn fault(error: serde_yaml::Error) -> Fault {
-    let at = error.location().map(|at| Position {
-        line: at.line(),
-        column: at.column(),
-    });
+    let at = error.location().map(|at| Position { line: at.line(), column: at.column() });
     let message = error.to_string();
     // The parser puts the whole path before our own messages, and has a limit on aliases too.
     let message = if message.contains(TOO_DEEP) {
@@ -83,11 +63,7 @@ struct Budget {
 }
 
 fn spend<E: de::Error>(left: &Cell<usize>, amount: usize) -> Result<(), E> {
-    left.set(
-        left.get()
-            .checked_sub(amount)
-            .ok_or_else(|| E::custom(TOO_MANY))?,
-    );
+    left.set(left.get().checked_sub(amount).ok_or_else(|| E::custom(TOO_MANY))?);
     Ok(())
 }
 
@@ -102,10 +78,7 @@ impl ShapePass<'_> {
         if self.depth == MAX_DEPTH {
             return Err(E::custom(TOO_DEEP));
         }
-        Ok(Self {
-            depth: self.depth + 1,
-            ..self
-        })
+        Ok(Self { depth: self.depth + 1, ..self })
     }
 }
 
@@ -182,9 +155,7 @@ impl<'de> Visitor<'de> for ShapePass<'_> {
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, _: A) -> Result<Shape, A::Error> {
-        Err(de::Error::custom(
-            "YAML tags such as `!Ref` are not supported",
-        ))
+        Err(de::Error::custom("YAML tags such as `!Ref` are not supported"))
     }
 }
 
@@ -196,10 +167,7 @@ struct Source<'a> {
 impl Source<'_> {
     /// The parser lends out most scalars as slices of the text, which tells where they are.
     fn offset_of(&self, scalar: &str) -> Option<usize> {
-        let offset = scalar
-            .as_ptr()
-            .addr()
-            .checked_sub(self.text.as_ptr().addr())?;
+        let offset = scalar.as_ptr().addr().checked_sub(self.text.as_ptr().addr())?;
         (offset < self.text.len() && !scalar.is_empty()).then_some(offset)
     }
 }
@@ -215,9 +183,7 @@ impl<'de> DeserializeSeed<'de> for TextPass<'_> {
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
         match self.shape {
-            Shape::Null => deserializer
-                .deserialize_ignored_any(de::IgnoredAny)
-                .map(|_| Node::default()),
+            Shape::Null => deserializer.deserialize_ignored_any(de::IgnoredAny).map(|_| Node::default()),
             Shape::Scalar(_) => deserializer.deserialize_str(self),
             Shape::List(_) | Shape::Map(_) => deserializer.deserialize_any(self),
         }
@@ -241,18 +207,8 @@ impl<'de> Visitor<'de> for TextPass<'_> {
         };
         // A quoted `<<` is an ordinary key, which `visit_map` knows by its lack of a position.
         let offset = offset.filter(|_| !(quoted && text == "<<"));
-        let at = offset.map(|offset| {
-            self.source
-                .lines
-                .position(offset.saturating_sub(quoted.into()))
-        });
-        Ok(Node {
-            at,
-            content: Content::Scalar {
-                text: text.to_owned(),
-                typed,
-            },
-        })
+        let at = offset.map(|offset| self.source.lines.position(offset.saturating_sub(quoted.into())));
+        Ok(Node { at, content: Content::Scalar { text: text.to_owned(), typed } })
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Node, A::Error> {
@@ -263,10 +219,7 @@ impl<'de> Visitor<'de> for TextPass<'_> {
         for shape in shapes {
             items.extend(list.next_element_seed(Self { shape, ..self })?);
         }
-        Ok(Node {
-            at: items.first().and_then(|item| item.at),
-            content: Content::List(items),
-        })
+        Ok(Node { at: items.first().and_then(|item| item.at), content: Content::List(items) })
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Node, A::Error> {
@@ -277,40 +230,19 @@ impl<'de> Visitor<'de> for TextPass<'_> {
         let (mut sources, mut first, mut is_template) = (Vec::new(), None, false);
         for (key, value) in shapes {
             // A key such as `null` is a word like any other.
-            let key = if matches!(key, Shape::Null) {
-                &Shape::Scalar(None)
-            } else {
-                key
-            };
-            let seeds = (
-                Self { shape: key, ..self },
-                Self {
-                    shape: value,
-                    ..self
-                },
-            );
+            let key = if matches!(key, Shape::Null) { &Shape::Scalar(None) } else { key };
+            let seeds = (Self { shape: key, ..self }, Self { shape: value, ..self });
             let Some((Node { at, content }, value)) = map.next_entry_seed(seeds.0, seeds.1)? else {
                 break;
             };
             first = first.or(at);
             match content {
                 Content::Scalar { text, .. } if text == "<<" && at.is_some() => sources.push(value),
-                Content::Scalar { text, .. } => entries.push(Entry {
-                    key: text,
-                    at,
-                    value,
-                }),
+                Content::Scalar { text, .. } => entries.push(Entry { key: text, at, value }),
                 _ => is_template = true,
             }
         }
         merge(&mut entries, sources).map_err(de::Error::custom)?;
-        Ok(Node {
-            at: first,
-            content: if is_template {
-                Content::Template
-            } else {
-                Content::Map(entries)
-            },
-        })
+        Ok(Node { at: first, content: if is_template { Content::Template } else { Content::Map(entries) } })
     }
 }

@@ -23,19 +23,14 @@ pub(crate) struct Fault {
 
 impl Fault {
     fn new(message: impl Into<String>, at: Option<Position>) -> Self {
-        Self {
-            message: message.into(),
-            at,
-        }
+        Self { message: message.into(), at }
     }
 }
 
 impl std::fmt::Display for Fault {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.message)?;
-        self.at.map_or(Ok(()), |at| {
-            write!(f, " (line {}, column {})", at.line, at.column)
-        })
+        self.at.map_or(Ok(()), |at| write!(f, " (line {}, column {})", at.line, at.column))
     }
 }
 
@@ -52,13 +47,8 @@ pub(crate) fn parse_as_text(text: &str) -> Result<Value, String> {
 pub(crate) fn parse_with(text: &str, scalars: Scalars) -> Result<Value, String> {
     match load(text).map_err(|fault| fault.to_string())?.as_slice() {
         [] => Ok(Value::Null),
-        [document] => document
-            .to_value(scalars)
-            .map_err(|fault| fault.to_string()),
-        several => Err(format!(
-            "expected one YAML document, found {}",
-            several.len()
-        )),
+        [document] => document.to_value(scalars).map_err(|fault| fault.to_string()),
+        several => Err(format!("expected one YAML document, found {}", several.len())),
     }
 }
 

@@ -16,10 +16,7 @@ pub(super) struct LineIndex {
 
 impl LineIndex {
     pub(super) fn new(text: &str) -> Self {
-        let mut index = Self {
-            line_starts: vec![0],
-            continuations: Vec::new(),
-        };
+        let mut index = Self { line_starts: vec![0], continuations: Vec::new() };
         let mut bytes = (0..).zip(text.bytes()).peekable();
         while let Some((offset, byte)) = bytes.next() {
             match byte {
@@ -33,21 +30,9 @@ impl LineIndex {
     }
 
     pub(super) fn position(&self, offset: usize) -> Position {
-        let line = self
-            .line_starts
-            .partition_point(|&start| start as usize <= offset);
-        let start = self
-            .line_starts
-            .get(line - 1)
-            .map_or(0, |&start| start as usize);
-        let characters = |end| {
-            end - self
-                .continuations
-                .partition_point(|&at| (at as usize) < end)
-        };
-        Position {
-            line,
-            column: characters(offset) - characters(start) + 1,
-        }
+        let line = self.line_starts.partition_point(|&start| start as usize <= offset);
+        let start = self.line_starts.get(line - 1).map_or(0, |&start| start as usize);
+        let characters = |end| end - self.continuations.partition_point(|&at| (at as usize) < end);
+        Position { line, column: characters(offset) - characters(start) + 1 }
     }
 }

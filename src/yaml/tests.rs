@@ -8,14 +8,8 @@ use super::*;
 #[test]
 fn scalars_are_typed_or_kept_as_typed() {
     let text = "a: 1.30\nb: 012\nc: true\nd: ~\nnull: 0x10";
-    assert_eq!(
-        parse(text).unwrap(),
-        json!({"a": 1.3, "b": "012", "c": true, "d": null, "null": 16})
-    );
-    assert_eq!(
-        parse_as_text(text).unwrap(),
-        json!({"a": "1.30", "b": "012", "c": "true", "d": null, "null": "0x10"})
-    );
+    assert_eq!(parse(text).unwrap(), json!({"a": 1.3, "b": "012", "c": true, "d": null, "null": 16}));
+    assert_eq!(parse_as_text(text).unwrap(), json!({"a": "1.30", "b": "012", "c": "true", "d": null, "null": "0x10"}));
 }
 
 #[test]
@@ -28,42 +22,27 @@ fn empty_text_is_null_and_two_documents_are_refused() {
 
 #[test]
 fn own_keys_win_a_merge_and_then_the_earlier_source() {
-    let value =
-        parse("a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc: {<<: [*a, *b], x: 3, '<<': 4}").unwrap();
+    let value = parse("a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc: {<<: [*a, *b], x: 3, '<<': 4}").unwrap();
     assert_eq!(value["c"], json!({"x": 3, "y": 1, "z": 2, "<<": 4}));
 }
 
 #[test]
 fn repeated_key_is_refused_with_its_position() {
-    assert_eq!(
-        parse("x: 0\r\né: {é: 1, é: 2}").unwrap_err(),
-        "the key \"é\" is repeated (line 2, column 11)"
-    );
+    assert_eq!(parse("x: 0\r\né: {é: 1, é: 2}").unwrap_err(), "the key \"é\" is repeated (line 2, column 11)");
 }
 
 #[test]
 fn redefined_anchor_is_never_misread() {
     assert_eq!(parse("- &a 1\n- &a 2\n- *a").unwrap(), json!([1, 2, 2]));
-    assert!(
-        parse("- &a 1\n- &a 2\n- &b 3\n- *a")
-            .unwrap_err()
-            .contains("&a is defined twice")
-    );
+    assert!(parse("- &a 1\n- &a 2\n- &b 3\n- *a").unwrap_err().contains("&a is defined twice"));
 }
 
 #[test]
 fn nesting_stops_at_64_levels() {
     assert!(parse(&format!("{}{}", "[".repeat(64), "]".repeat(64))).is_ok());
-    let hidden_closers = [
-        "[\"]\",", "[']',", "[ #]\n", "{a: ", "[a'b,", "[!<]> ", "[&a ",
-    ];
+    let hidden_closers = ["[\"]\",", "[']',", "[ #]\n", "{a: ", "[a'b,", "[!<]> ", "[&a "];
     for opener in ["[", "- "].into_iter().chain(hidden_closers) {
-        assert!(
-            parse(&opener.repeat(100_000))
-                .unwrap_err()
-                .contains(TOO_DEEP),
-            "{opener}"
-        );
+        assert!(parse(&opener.repeat(100_000)).unwrap_err().contains(TOO_DEEP), "{opener}");
     }
     assert!(parse("&a [*a]").unwrap_err().contains(TOO_DEEP));
 }
@@ -92,21 +71,7 @@ fn alias_bombs_are_refused() {
 
 #[test]
 fn words_that_yaml_1_1_would_convert_are_quoted() {
-    for word in [
-        "yes",
-        "On",
-        "y",
-        "N",
-        "012",
-        "1:30",
-        "~",
-        "1_000",
-        "2012-10-17",
-        "=",
-        "<<",
-        ".inf",
-        "",
-    ] {
+    for word in ["yes", "On", "y", "N", "012", "1:30", "~", "1_000", "2012-10-17", "=", "<<", ".inf", ""] {
         assert_eq!(emit(&json!(word)), format!("\"{word}\"\n"));
     }
     assert_eq!(emit(&json!(1e100)), "1.0e+100\n");
@@ -115,10 +80,7 @@ fn words_that_yaml_1_1_would_convert_are_quoted() {
 #[test]
 fn output_is_block_yaml_in_ascii() {
     let value = json!([{"groups": ["system:nodes"], "more": {}, "note": "é\n😀"}]);
-    assert_eq!(
-        emit(&value),
-        "- groups:\n    - system:nodes\n  more: {}\n  note: \"\\u00E9\\n\\U0001F600\"\n"
-    );
+    assert_eq!(emit(&value), "- groups:\n    - system:nodes\n  more: {}\n  note: \"\\u00E9\\n\\U0001F600\"\n");
 }
 
 #[test]

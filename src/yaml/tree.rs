@@ -48,14 +48,10 @@ impl Node {
         Ok(match &self.content {
             Content::Null => Value::Null,
             Content::Scalar { text, typed } => match (typed, scalars) {
-                (Some(value), Scalars::Typed)
-                | (Some(value @ Value::Bool(_)), Scalars::NumbersAsText) => value.clone(),
+                (Some(value), Scalars::Typed) | (Some(value @ Value::Bool(_)), Scalars::NumbersAsText) => value.clone(),
                 _ => Value::String(text.clone()),
             },
-            Content::List(items) => items
-                .iter()
-                .map(|item| item.to_value(scalars))
-                .collect::<Result<_, _>>()?,
+            Content::List(items) => items.iter().map(|item| item.to_value(scalars)).collect::<Result<_, _>>()?,
             Content::Map(entries) => {
                 let mut map = Map::new();
                 for Entry { key, at, value } in entries {
@@ -66,10 +62,7 @@ impl Node {
                 Value::Object(map)
             }
             Content::Template => {
-                return Err(Fault::new(
-                    "`{{ … }}` is a placeholder that was never filled in",
-                    self.at,
-                ));
+                return Err(Fault::new("`{{ … }}` is a placeholder that was never filled in", self.at));
             }
         })
     }

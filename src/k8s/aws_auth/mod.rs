@@ -37,7 +37,8 @@ impl Row {
     }
 
     pub(crate) fn for_nodes(role_arn: &str, windows: bool) -> Self {
-        let groups = ["system:bootstrappers", "system:nodes"].into_iter().chain(windows.then_some("eks:kube-proxy-windows"));
+        let groups =
+            ["system:bootstrappers", "system:nodes"].into_iter().chain(windows.then_some("eks:kube-proxy-windows"));
         Self::new(role_arn, Some("system:node:{{EC2PrivateDNSName}}"), groups)
     }
 
@@ -110,7 +111,9 @@ impl AwsAuth {
             lists.insert(name, rows);
         }
         let record = match map.metadata.annotations.as_ref().and_then(|notes| notes.get(RECORD)) {
-            Some(text) => serde_json::from_str(text).map_err(|cause| broken(&format!("annotation {RECORD}"), &cause))?,
+            Some(text) => {
+                serde_json::from_str(text).map_err(|cause| broken(&format!("annotation {RECORD}"), &cause))?
+            }
             None => Record::new(),
         };
         Ok(Self { lists, record })

@@ -67,7 +67,13 @@ async fn auto_mode_role(job: &Job) -> Result<Option<String>> {
 }
 
 /// A role that EKS fixes once it has one: the `stated` one, else the `live` one, else ours.
-async fn fixed_role(job: &Job, field: &str, stated: Option<&str>, live: Option<&str>, want: RoleWant<'_>) -> Result<String> {
+async fn fixed_role(
+    job: &Job,
+    field: &str,
+    stated: Option<&str>,
+    live: Option<&str>,
+    want: RoleWant<'_>,
+) -> Result<String> {
     if let (Some(stated), Some(live)) = (stated, live)
         && principal_key(stated) != principal_key(live)
     {
@@ -77,7 +83,11 @@ async fn fixed_role(job: &Job, field: &str, stated: Option<&str>, live: Option<&
         (Some(arn), _) => Ok(role::given(job, field, arn).await?.arn),
         (None, Some(arn)) if arn != role::arn(job, &want.name) => {
             if want.boundary.is_some() {
-                job.refuse_at(field, format!("eksup did not make {arn}, so it sets no boundary on it"), "remove the boundary")?;
+                job.refuse_at(
+                    field,
+                    format!("eksup did not make {arn}, so it sets no boundary on it"),
+                    "remove the boundary",
+                )?;
             }
             Ok(arn.to_owned())
         }
@@ -106,7 +116,8 @@ async fn create(job: &Job, network: &Network, roles: &Roles) -> Result<()> {
         job.refuse_at("vpc.subnets", "EKS needs subnets in two zones or more", "list another subnet")?;
     }
     let subnets: Vec<String> = subnets.into_iter().map(|subnet| subnet.id.clone()).collect();
-    let (log_types, service_range) = (file.log_types().unwrap_or_default(), &file.kubernetes_network_config.service_ipv4_cidr);
+    let (log_types, service_range) =
+        (file.log_types().unwrap_or_default(), &file.kubernetes_network_config.service_ipv4_cidr);
     let change = (resource(job).create().set("version", &job.version).set("authenticationMode", job.mode))
         .set("endpoint", &exposure)
         .set_if("subnets", listed(&subnets))
@@ -169,7 +180,10 @@ fn check(job: &Job, network: &Network) -> Result<()> {
         let message = "Auto Mode, and a creator who is no admin, need access entries";
         job.refuse_at("accessConfig.authenticationMode", message, "use API_AND_CONFIG_MAP or API")?;
     }
-    if job.live.is_none() && !job.settings.creator_admin && !entries.iter().any(|entry| job.caller.is(&entry.principal_arn)) {
+    if job.live.is_none()
+        && !job.settings.creator_admin
+        && !entries.iter().any(|entry| job.caller.is(&entry.principal_arn))
+    {
         let message = format!("the creator gets no admin rights, and no access entry is for {}", job.caller.arn);
         let field = "accessConfig.bootstrapClusterCreatorAdminPermissions";
         job.refuse_disruption(job.problem(field, message, "add an entry for the caller"))?;
@@ -199,7 +213,11 @@ fn check_fixed(job: &Job, live: &Cluster) -> Result<()> {
     }
     let live_mode = super::mode_of(live);
     if job.mode < live_mode {
-        job.refuse_at("accessConfig.authenticationMode", format!("EKS has no way back from {live_mode}"), "put that back")?;
+        job.refuse_at(
+            "accessConfig.authenticationMode",
+            format!("EKS has no way back from {live_mode}"),
+            "put that back",
+        )?;
     }
     Ok(())
 }
@@ -234,7 +252,8 @@ pub(super) fn control_plane_subnets<'a>(job: &Job, network: &'a Network) -> Resu
 pub(super) fn security_groups(job: &Job) -> Option<Vec<String>> {
     let vpc = &job.file().vpc;
     let stated = vpc.security_group.is_some() || vpc.control_plane_security_group_ids.is_some();
-    let groups: BTreeSet<&String> = vpc.security_group.iter().chain(vpc.control_plane_security_group_ids.iter().flatten()).collect();
+    let groups: BTreeSet<&String> =
+        vpc.security_group.iter().chain(vpc.control_plane_security_group_ids.iter().flatten()).collect();
     stated.then(|| groups.into_iter().cloned().collect())
 }
 
@@ -248,7 +267,9 @@ pub(super) fn logging(enabled: &[&str]) -> Logging {
 }
 
 pub(super) fn encryption(key_arn: &str) -> Vec<EncryptionConfig> {
-    vec![EncryptionConfig::builder().resources("secrets").provider(Provider::builder().key_arn(key_arn).build()).build()]
+    vec![
+        EncryptionConfig::builder().resources("secrets").provider(Provider::builder().key_arn(key_arn).build()).build(),
+    ]
 }
 
 pub(super) fn upgrade_policy(job: &Job) -> Option<UpgradePolicyRequest> {
@@ -281,7 +302,9 @@ impl AutoMode {
                 .set_node_pools(enabled.then(|| node_pools(job)))
                 .set_node_role_arn(roles.auto_mode.clone())
                 .build(),
-            storage: StorageConfigRequest::builder().block_storage(BlockStorage::builder().enabled(enabled).build()).build(),
+            storage: StorageConfigRequest::builder()
+                .block_storage(BlockStorage::builder().enabled(enabled).build())
+                .build(),
             load_balancing: ElasticLoadBalancing::builder().enabled(enabled).build(),
         }
     }

@@ -35,7 +35,8 @@ impl Exposure {
         let was = live.map(Self::of);
         let is_public = vpc.cluster_endpoints.public_access.or(was.as_ref().map(|was| !was.public.is_empty()));
         let stated = vpc.public_access_cidrs.as_ref().map(|ranges| ranges.iter().cloned().collect::<BTreeSet<_>>());
-        let ranges = stated.map_or_else(|| ranges_of(live), |ranges| if ranges.is_empty() { ranges_of(None) } else { ranges });
+        let ranges =
+            stated.map_or_else(|| ranges_of(live), |ranges| if ranges.is_empty() { ranges_of(None) } else { ranges });
         Self {
             private: vpc.cluster_endpoints.private_access.or(was.map(|was| was.private)).unwrap_or(isolated),
             public: if is_public.unwrap_or(!isolated) { ranges } else { BTreeSet::new() },
@@ -65,7 +66,9 @@ impl Exposure {
         if self.public.is_empty() {
             format!("the endpoint is private; run from inside {vpc_id}, or pass --skip-kubernetes")
         } else if self.is_restricted() {
-            format!("the endpoint is {self}; add this machine's address to vpc.publicAccessCIDRs, or pass --skip-kubernetes")
+            format!(
+                "the endpoint is {self}; add this machine's address to vpc.publicAccessCIDRs, or pass --skip-kubernetes"
+            )
         } else {
             "check this machine's DNS, firewall and HTTPS_PROXY, then run the same command to resume".to_owned()
         }
@@ -98,12 +101,20 @@ pub(super) fn check(job: &Job, network: &Network) -> Result<()> {
     if wanted.public.is_empty() && !wanted.private {
         return job.refuse_at("vpc.clusterEndpoints", "the cluster would have no endpoint at all", turn_on);
     }
-    if wanted.public.is_empty() && job.file().vpc.public_access_cidrs.as_ref().is_some_and(|ranges| !ranges.is_empty()) {
-        job.refuse_at("vpc.publicAccessCIDRs", "the public endpoint is off", "set vpc.clusterEndpoints.publicAccess too")?;
+    if wanted.public.is_empty() && job.file().vpc.public_access_cidrs.as_ref().is_some_and(|ranges| !ranges.is_empty())
+    {
+        job.refuse_at(
+            "vpc.publicAccessCIDRs",
+            "the public endpoint is off",
+            "set vpc.clusterEndpoints.publicAccess too",
+        )?;
     }
     let shuts_out_nodes = wanted.is_restricted() && !wanted.private;
     match was {
-        None if wanted.public.is_empty() && matches!(network.origin, Origin::Built { .. }) && !job.options.skip_kubernetes => {
+        None if wanted.public.is_empty()
+            && matches!(network.origin, Origin::Built { .. })
+            && !job.options.skip_kubernetes =>
+        {
             let message = "the endpoint will be private to a new VPC, so it cannot be reached from here";
             job.refuse_at("vpc.clusterEndpoints", message, "pass --skip-kubernetes, or keep a public endpoint")?;
         }

@@ -47,7 +47,12 @@ pub(crate) async fn ensure(job: &Job) -> Result<()> {
             let edit = TagEdit::between(tags, &wanted);
             job.edit(resource.update().retag(tags, &edit), async {
                 if !edit.remove.is_empty() {
-                    aws.logs.untag_resource().resource_arn(arn(group)?).set_tag_keys(Some(edit.remove.clone())).write(aws).await?;
+                    aws.logs
+                        .untag_resource()
+                        .resource_arn(arn(group)?)
+                        .set_tag_keys(Some(edit.remove.clone()))
+                        .write(aws)
+                        .await?;
                 }
                 if !edit.put.is_empty() {
                     aws.logs.tag_resource().resource_arn(arn(group)?).set_tags(Some(edit.put_map())).write(aws).await?;
@@ -61,13 +66,16 @@ pub(crate) async fn ensure(job: &Job) -> Result<()> {
         }
         Some(_) => {}
     }
-    let change = resource.update().diff_stated("retentionDays", live.and_then(|(group, _)| group.retention_in_days), retention);
+    let change =
+        resource.update().diff_stated("retentionDays", live.and_then(|(group, _)| group.retention_in_days), retention);
     let request = aws.logs.put_retention_policy().log_group_name(&resource.name).set_retention_in_days(retention);
     job.edit(change, request.write(aws)).await.map(drop)
 }
 
 /// `cluster` is the mark of a live cluster of ours, which vouches for a group that EKS made.
 pub(crate) async fn list(run: &Run, cluster: Option<&Mark>) -> Result<Vec<Owned>> {
-    let mark = observe(run).await?.and_then(|(_, tags)| run.identity.mark(&tags).or(cluster.filter(|_| tags.is_empty()).cloned()));
+    let mark = observe(run)
+        .await?
+        .and_then(|(_, tags)| run.identity.mark(&tags).or(cluster.filter(|_| tags.is_empty()).cloned()));
     Ok(mark.map(|mark| Owned::new(Kind::LogGroup, &name(run), mark)).into_iter().collect())
 }

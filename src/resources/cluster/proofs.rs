@@ -97,7 +97,8 @@ async fn settled(job: &Job) -> Result<Option<Cluster>> {
                 wait.again("not visible yet").await?;
                 continue;
             };
-            if !job.file().is_existing() && !job.identity.owns(&eks::tags(live.tags()), &crate::identity::Part::CLUSTER) {
+            if !job.file().is_existing() && !job.identity.owns(&eks::tags(live.tags()), &crate::identity::Part::CLUSTER)
+            {
                 return Err(refusal(Problem::new(format!("{resource} was created by something else meanwhile"))));
             }
             match live.status() {
@@ -140,8 +141,13 @@ pub(crate) async fn wait_healthy(job: &Job, active: Active) -> Result<Healthy> {
         let mut wait = job.wait(&resource(job), "is ACTIVE, but its API did not answer", minutes(20));
         while let Some(outage) = endpoint.probe().await? {
             wait.advise(match outage {
-                Outage::Certificate(_) => "a proxy may be intercepting TLS; exempt the endpoint, or list it in NO_PROXY".to_owned(),
-                Outage::Status(_) => "the control plane is unwell; see its health in the EKS console, then run the same command".to_owned(),
+                Outage::Certificate(_) => {
+                    "a proxy may be intercepting TLS; exempt the endpoint, or list it in NO_PROXY".to_owned()
+                }
+                Outage::Status(_) => {
+                    "the control plane is unwell; see its health in the EKS console, then run the same command"
+                        .to_owned()
+                }
                 _ => Exposure::of(live).advice(&super::vpc_of(live)),
             });
             wait.again(endpoint.explain(&outage)).await?;

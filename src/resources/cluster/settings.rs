@@ -16,8 +16,14 @@ pub(in crate::resources) struct Settings {
 }
 
 impl Settings {
-    const DEFAULTS: Self =
-        Self { default_addons: true, aws_auth: true, creator_admin: true, oidc: false, private: false, vpc_controller: true };
+    const DEFAULTS: Self = Self {
+        default_addons: true,
+        aws_auth: true,
+        creator_admin: true,
+        oidc: false,
+        private: false,
+        vpc_controller: true,
+    };
 
     /// The file's, over those in `live`, the tags of our own cluster.
     pub(in crate::resources) fn resolve(file: &ClusterFile, live: Option<&Tags>) -> Self {

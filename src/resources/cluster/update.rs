@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use aws_sdk_eks::operation::update_cluster_config::builders::UpdateClusterConfigFluentBuilder;
-use aws_sdk_eks::types::{Cluster, KubernetesNetworkConfigRequest, Update, UpdateAccessConfigRequest, VpcConfigRequest};
+use aws_sdk_eks::types::{
+    Cluster, KubernetesNetworkConfigRequest, Update, UpdateAccessConfigRequest, VpcConfigRequest,
+};
 use futures::future::BoxFuture;
 
 use super::create::{self, AutoMode, Roles};
@@ -29,14 +31,17 @@ pub(super) async fn before_nodes(job: &Job, network: &Network, roles: &Roles, li
         changed |= configure(job, change, request).await?;
     }
     if let (None, Some(key)) = (create::key_of(&live), &file.secrets_encryption.key_arn) {
-        let request = aws.eks.associate_encryption_config().cluster_name(job.name()).client_request_token(client_token());
+        let request =
+            aws.eks.associate_encryption_config().cluster_name(job.name()).client_request_token(client_token());
         let sent = request.set_encryption_config(Some(create::encryption(key))).write(aws);
-        changed |= perform(job, resource.update().set("secretsKey", key), Box::pin(async { Ok(sent.await?.update) })).await?;
+        changed |=
+            perform(job, resource.update().set("secretsKey", key), Box::pin(async { Ok(sent.await?.update) })).await?;
     }
     if live.version() != Some(&job.version) {
         job.check("that the upgrade is safe", version::check_upgrade(job, &live)).await?;
         let force = job.options.allow_disruption || file.metadata.force_update_version == Some(true);
-        let request = aws.eks.update_cluster_version().name(job.name()).version(&job.version).set_force(force.then_some(true));
+        let request =
+            aws.eks.update_cluster_version().name(job.name()).version(&job.version).set_force(force.then_some(true));
         let sent = request.client_request_token(client_token()).write(aws);
         let change = resource.update().diff("version", live.version(), Some(&job.version));
         changed |= perform(job, change, Box::pin(async { Ok(sent.await?.update) })).await?;
@@ -58,7 +63,11 @@ fn settings(job: &Job, network: &Network, roles: &Roles, live: &Cluster) -> Resu
     updates.push(exposure(job, &was, &widened));
     updates.push(mode(job, mode_of(live), job.mode.min(mode_of(live).max(AuthenticationMode::ApiAndConfigMap))));
     updates.push((
-        change().diff_stated("deletionProtection", Some(live.deletion_protection() == Some(true)), file.deletion_protection),
+        change().diff_stated(
+            "deletionProtection",
+            Some(live.deletion_protection() == Some(true)),
+            file.deletion_protection,
+        ),
         request().set_deletion_protection(file.deletion_protection),
     ));
     if let Some(types) = file.log_types() {
@@ -94,7 +103,8 @@ fn settings(job: &Job, network: &Network, roles: &Roles, live: &Cluster) -> Resu
         }
         updates.push((
             change().diff("egressMode", Some(was), Some(egress)),
-            request().resources_vpc_config(VpcConfigRequest::builder().control_plane_egress_mode(egress.into()).build()),
+            request()
+                .resources_vpc_config(VpcConfigRequest::builder().control_plane_egress_mode(egress.into()).build()),
         ));
     }
     updates.push(auto_mode(job, roles, live)?);
@@ -124,8 +134,11 @@ fn auto_mode(job: &Job, roles: &Roles, live: &Cluster) -> Result<(Change, Reques
         job.refuse_disruption(job.problem("autoModeConfig.enabled", message, "move the workloads first"))?;
     }
     let pools = listed(create::node_pools(job)).filter(|_| job.auto_mode);
-    let change = (resource(job).update().diff("autoMode", Some(was.is_some()), Some(job.auto_mode)))
-        .diff("nodePools", was.and_then(|config| listed(config.node_pools())), pools);
+    let change = (resource(job).update().diff("autoMode", Some(was.is_some()), Some(job.auto_mode))).diff(
+        "nodePools",
+        was.and_then(|config| listed(config.node_pools())),
+        pools,
+    );
     let auto = AutoMode::new(job, roles);
     let addresses = KubernetesNetworkConfigRequest::builder().elastic_load_balancing(auto.load_balancing).build();
     let request = job.aws.eks.update_cluster_config().compute_config(auto.compute).storage_config(auto.storage);
@@ -143,14 +156,17 @@ fn subnets(job: &Job, network: &Network, live: &Cluster) -> Result<Option<Vec<St
     let current: Vec<_> = current.filter_map(|id| network.subnet(id)).collect();
     let zones: BTreeSet<&String> = current.iter().map(|subnet| &subnet.zone).collect();
     let mut wanted = create::control_plane_subnets(job, network)?;
-    if vpc.control_plane_subnet_ids.is_some() && wanted.iter().map(|subnet| &subnet.zone).collect::<BTreeSet<_>>() != zones {
+    if vpc.control_plane_subnet_ids.is_some()
+        && wanted.iter().map(|subnet| &subnet.zone).collect::<BTreeSet<_>>() != zones
+    {
         let message = format!("EKS keeps a control plane in its first zones: {}", listed(&zones).unwrap_or_default());
         job.refuse_at("vpc.controlPlaneSubnetIDs", message, "list subnets in exactly those")?;
     }
     wanted.retain(|subnet| zones.contains(&subnet.zone));
     // A file that lists only the subnets of its groups leaves the control plane where it is.
     let covers = zones.iter().all(|zone| wanted.iter().any(|subnet| subnet.zone == **zone));
-    let keeps = current.iter().all(|subnet| subnet.default) || wanted.iter().all(|new| current.iter().any(|old| old.id == new.id));
+    let keeps = current.iter().all(|subnet| subnet.default)
+        || wanted.iter().all(|new| current.iter().any(|old| old.id == new.id));
     Ok((covers && (stated || !keeps)).then(|| wanted.into_iter().map(|subnet| subnet.id.clone()).collect()))
 }
 

@@ -1,6 +1,8 @@
 //! Which Kubernetes version the cluster is to run, and whether it is safe to go there.
 
-use aws_sdk_eks::types::{Category, Cluster, ClusterVersionInformation, InsightStatusValue, InsightsFilter, VersionStatus};
+use aws_sdk_eks::types::{
+    Category, Cluster, ClusterVersionInformation, InsightStatusValue, InsightsFilter, VersionStatus,
+};
 
 use super::{connect, is_running};
 use crate::aws::{Paged, required};
@@ -34,15 +36,21 @@ pub(in crate::resources) async fn target(run: &Run, spec: &ClusterSpec, live: Op
             let next = minor(live).map(|minor| format!("1.{}", minor.saturating_add(1))).unwrap_or_default();
             let (message, hint) = match minor(stated) < minor(live) {
                 true => (format!("the cluster runs {live}, and eksup does not downgrade"), format!("set it to {live}")),
-                false => (format!("EKS upgrades one minor version at a time, and the cluster runs {live}"), format!("go to {next} first")),
+                false => (
+                    format!("EKS upgrades one minor version at a time, and the cluster runs {live}"),
+                    format!("go to {next} first"),
+                ),
             };
             if stated == next { Ok(next) } else { Err(refusal(spec.problem(FIELD, message).with_hint(hint))) }
         }
         (Some(version), _) | (None, Some(version)) => Ok(version.to_owned()),
         (None, None) => {
-            let newest = spec.file().metadata.version.as_deref().is_some_and(|word| word.eq_ignore_ascii_case("latest"));
+            let newest =
+                spec.file().metadata.version.as_deref().is_some_and(|word| word.eq_ignore_ascii_case("latest"));
             run.choose("version", async {
-                let rank = |offer: &ClusterVersionInformation| (offer.default_version && !newest, offer.cluster_version().and_then(minor));
+                let rank = |offer: &ClusterVersionInformation| {
+                    (offer.default_version && !newest, offer.cluster_version().and_then(minor))
+                };
                 let best = offered(run).await?.into_iter().max_by_key(rank);
                 required(best.and_then(|offer| offer.cluster_version), "a Kubernetes version")
             })
@@ -76,7 +84,8 @@ pub(super) async fn check_upgrade(job: &Job, live: &Cluster) -> Result<()> {
 }
 
 async fn check_insights(job: &Job) -> Result<()> {
-    let filter = InsightsFilter::builder().categories(Category::UpgradeReadiness).kubernetes_versions(&job.version).build();
+    let filter =
+        InsightsFilter::builder().categories(Category::UpgradeReadiness).kubernetes_versions(&job.version).build();
     let request = job.aws.eks.list_insights().cluster_name(job.name()).filter(filter);
     for insight in request.all(&job.aws, |page| page.insights).await? {
         let Some(status) = insight.insight_status() else { continue };
@@ -95,7 +104,9 @@ async fn check_insights(job: &Job) -> Result<()> {
 async fn check_nodes(job: &Job, live: &Cluster) -> Result<()> {
     let (current, target) = (text(live.version()), minor(&job.version).unwrap_or_default());
     let catch_up = format!("run `up` at {current} first, so that they catch up");
-    for group in managed::all(job).await?.iter().filter(|group| group.version().is_some_and(|version| version != current)) {
+    for group in
+        managed::all(job).await?.iter().filter(|group| group.version().is_some_and(|version| version != current))
+    {
         let message = format!("node group \"{}\" still runs {}", text(group.nodegroup_name()), text(group.version()));
         job.refuse_at(FIELD, message, &catch_up)?;
     }
@@ -108,7 +119,8 @@ async fn check_nodes(job: &Job, live: &Cluster) -> Result<()> {
     for node in nodes.iter() {
         let Some(kubelet) = minor(&node.kubelet_version) else { continue };
         let group = node.labels.get("alpha.eksctl.io/nodegroup-name");
-        let is_listed = job.file().node_groups.iter().any(|listed| Some(&listed.name) == group && listed.custom_image().is_none());
+        let is_listed =
+            job.file().node_groups.iter().any(|listed| Some(&listed.name) == group && listed.custom_image().is_none());
         let runs = format!("node {} runs {}", node.name, node.kubelet_version);
         if kubelet.saturating_add(SKEW) < target {
             job.refuse_at(FIELD, format!("{runs}, too old for {}", job.version), "upgrade or remove it first")?;

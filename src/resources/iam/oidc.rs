@@ -40,7 +40,13 @@ pub(crate) async fn ensure(job: &Job, cluster: &Active) -> Result<()> {
     let wanted = job.tags_for(&Part::OIDC, &Tags::new());
     match if is_pending(&arn) { None } else { live_tags(job, &arn).await? } {
         Some(live) if job.identity.owns(&live, &Part::OIDC) => {
-            retag!(job, resource, &live, &wanted, untag_open_id_connect_provider / tag_open_id_connect_provider.open_id_connect_provider_arn(&arn))?;
+            retag!(
+                job,
+                resource,
+                &live,
+                &wanted,
+                untag_open_id_connect_provider / tag_open_id_connect_provider.open_id_connect_provider_arn(&arn)
+            )?;
         }
         // There can be only one for an issuer, and anyone's serves.
         Some(_) => {}
@@ -66,6 +72,7 @@ pub(crate) async fn list(run: &Run, issuer: Option<&str>) -> Result<Vec<Owned>> 
         }
     };
     let read = together(arns.iter().map(|arn| live_tags(run, arn))).await?;
-    let owned = |(arn, tags): (&String, Option<Tags>)| Some(Owned::new(Kind::OidcProvider, arn, run.identity.mark(&tags?)?));
+    let owned =
+        |(arn, tags): (&String, Option<Tags>)| Some(Owned::new(Kind::OidcProvider, arn, run.identity.mark(&tags?)?));
     Ok(arns.iter().zip(read).filter_map(owned).collect())
 }

@@ -41,8 +41,11 @@ impl Attached {
     pub(super) async fn read(run: &Run, role: &str) -> Result<Self> {
         let aws = &run.aws;
         let names = Self::names(aws, role).await?;
-        let documents = together(names.inline.iter().map(|name| aws.iam.get_role_policy().role_name(role).policy_name(name).find(aws)));
-        let inline = documents.await?.into_iter().flatten().map(|reply| (reply.policy_name, decode(&reply.policy_document)));
+        let documents = together(
+            names.inline.iter().map(|name| aws.iam.get_role_policy().role_name(role).policy_name(name).find(aws)),
+        );
+        let inline =
+            documents.await?.into_iter().flatten().map(|reply| (reply.policy_name, decode(&reply.policy_document)));
         Ok(Self { managed: names.managed, inline: inline.collect() })
     }
 }
@@ -104,7 +107,8 @@ pub(crate) async fn trim(job: &Job) -> Result<()> {
     let none = BTreeSet::new();
     let edits = surplus.iter().map(|surplus| {
         let change = crate::plan::Kind::Role.named(&surplus.role).update();
-        let change = change.diff_set("policy", &surplus.managed, &none).diff_set("inline policy", &surplus.inline, &none);
+        let change =
+            change.diff_set("policy", &surplus.managed, &none).diff_set("inline policy", &surplus.inline, &none);
         job.edit(change, surplus.remove(&job.aws))
     });
     together(edits).await.map(drop)

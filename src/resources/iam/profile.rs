@@ -29,7 +29,13 @@ pub(in crate::resources) async fn ensure(job: &Job, part: &Part, role_arn: &str,
     match live.as_ref() {
         Some(live) if job.identity.owns(&tags(live.tags()), part) => {
             let live = tags(live.tags());
-            retag!(job, resource, &live, &wanted, untag_instance_profile / tag_instance_profile.instance_profile_name(&name))?;
+            retag!(
+                job,
+                resource,
+                &live,
+                &wanted,
+                untag_instance_profile / tag_instance_profile.instance_profile_name(&name)
+            )?;
         }
         Some(_) => job.refuse_foreign(&resource)?,
         None => {
@@ -40,7 +46,12 @@ pub(in crate::resources) async fn ensure(job: &Job, part: &Part, role_arn: &str,
     let held = live.as_ref().as_ref().and_then(|live| live.roles.first()).map(|role| role.role_name.as_str());
     job.edit(resource.update().diff("role", held, Some(role)), async {
         if let Some(held) = held {
-            aws.iam.remove_role_from_instance_profile().instance_profile_name(&name).role_name(held).delete(aws).await?;
+            aws.iam
+                .remove_role_from_instance_profile()
+                .instance_profile_name(&name)
+                .role_name(held)
+                .delete(aws)
+                .await?;
         }
         aws.iam.add_role_to_instance_profile().instance_profile_name(&name).role_name(role).create(aws).await
     })
@@ -54,7 +65,11 @@ pub(in crate::resources) async fn given_role(job: &Job, field: &str, arn: &str) 
     let live = get(job, arn_name(arn)).await?;
     let role = live.as_ref().as_ref().and_then(|profile| profile.roles.first());
     role.map(|role| role.arn.clone()).ok_or_else(|| {
-        refusal(job.problem(field, format!("{arn} does not exist, or holds no role"), "create it, or remove this field"))
+        refusal(job.problem(
+            field,
+            format!("{arn} does not exist, or holds no role"),
+            "create it, or remove this field",
+        ))
     })
 }
 
@@ -64,7 +79,11 @@ pub(crate) async fn list(run: &Run) -> Result<Vec<Owned>> {
     listed.retain(|profile| profile.instance_profile_name.starts_with(&run.identity.name_prefix()));
     let read = together(listed.iter().map(|profile| get(run, &profile.instance_profile_name))).await?;
     let owned = |profile: &InstanceProfile| {
-        Some(Owned::new(Kind::InstanceProfile, &profile.instance_profile_name, run.identity.mark(&tags(profile.tags()))?))
+        Some(Owned::new(
+            Kind::InstanceProfile,
+            &profile.instance_profile_name,
+            run.identity.mark(&tags(profile.tags()))?,
+        ))
     };
     Ok(read.iter().flat_map(|profile| profile.iter()).filter_map(owned).collect())
 }
@@ -73,7 +92,12 @@ pub(crate) async fn delete(run: &Run, name: &str) -> Result<()> {
     let aws = &run.aws;
     let live = aws.iam.get_instance_profile().instance_profile_name(name).find(aws).await?;
     for role in live.and_then(|reply| reply.instance_profile).map(|profile| profile.roles).unwrap_or_default() {
-        aws.iam.remove_role_from_instance_profile().instance_profile_name(name).role_name(role.role_name).delete(aws).await?;
+        aws.iam
+            .remove_role_from_instance_profile()
+            .instance_profile_name(name)
+            .role_name(role.role_name)
+            .delete(aws)
+            .await?;
     }
     aws.iam.delete_instance_profile().instance_profile_name(name).delete(aws).await
 }

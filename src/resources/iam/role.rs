@@ -57,11 +57,14 @@ impl<'a> RoleWant<'a> {
         job.claims().describes(self.part);
         job.claims().uses(Kind::Role, &self.name);
         if let Some(limit) = over_limit(&self.permissions) {
-            job.refuse(crate::Problem::new(format!("{resource}: {limit}")).with_hint("attach fewer or shorter policies"))?;
+            job.refuse(
+                crate::Problem::new(format!("{resource}: {limit}")).with_hint("attach fewer or shorter policies"),
+            )?;
         }
         let (id, attached) = match get(job, &self.name).await?.as_ref() {
             Some(live) if job.identity.owns(&tags(live.tags()), self.part) => {
-                let ((), attached) = futures::try_join!(self.update(job, &resource, live), Attached::read(job, &self.name))?;
+                let ((), attached) =
+                    futures::try_join!(self.update(job, &resource, live), Attached::read(job, &self.name))?;
                 (live.role_id.clone(), attached)
             }
             Some(_) => return job.refuse_foreign(&resource).map(|()| Role { arn: arn(job, &self.name), id: None }),
@@ -112,7 +115,9 @@ impl<'a> RoleWant<'a> {
                 job.edit(change, request.write(aws)).await?;
             }
             None if self.keeps_boundary => {}
-            None => _ = job.edit(change, aws.iam.delete_role_permissions_boundary().role_name(name).delete(aws)).await?,
+            None => {
+                _ = job.edit(change, aws.iam.delete_role_permissions_boundary().role_name(name).delete(aws)).await?
+            }
         }
         retag!(job, resource, &tags(live.tags()), &self.tags, untag_role / tag_role.role_name(name)).map(drop)
     }
@@ -138,7 +143,9 @@ pub(in crate::resources) async fn given(job: &Job, field: &str, arn: &str) -> Re
     }
     match get(job, arn_name(arn)).await.as_deref() {
         Ok(Some(role)) => Ok(Role { arn: role.arn.clone(), id: None }),
-        Ok(None) => job.refuse_at(field, format!("there is no role {arn}"), "create it, or remove this field").map(|()| as_given),
+        Ok(None) => job
+            .refuse_at(field, format!("there is no role {arn}"), "create it, or remove this field")
+            .map(|()| as_given),
         Err(error) if error.kind() == ErrorKind::Access => {
             job.warn(format!("could not check role {arn}: {}", error.cause()));
             Ok(as_given)
@@ -151,7 +158,8 @@ async fn ours(run: &Run) -> Result<Arc<Vec<(String, Tags)>>> {
     run.once("roles", async {
         let roles = run.aws.iam.list_roles().max_items(1000).all(&run.aws, |page| Some(page.roles)).await?;
         let (prefix, description) = (run.identity.name_prefix(), run.identity.role_description());
-        let candidates = roles.iter().filter(|role| role.role_name.starts_with(&prefix) || role.description() == Some(&description));
+        let candidates =
+            roles.iter().filter(|role| role.role_name.starts_with(&prefix) || role.description() == Some(&description));
         let read = together(candidates.map(|role| get(run, &role.role_name))).await?;
         Ok(read.iter().flat_map(|role| role.iter()).map(|role| (role.role_name.clone(), tags(role.tags()))).collect())
     })
@@ -166,12 +174,16 @@ pub(crate) async fn list(run: &Run) -> Result<Vec<Owned>> {
 /// The given VPC that the cluster's role remembers.
 pub(crate) async fn remembered_vpc(run: &Run) -> Result<Option<String>> {
     let roles = ours(run).await?;
-    Ok(roles.iter().filter(|(_, tags)| run.identity.mark(tags).is_some()).find_map(|(_, tags)| tags.get(key::VPC).cloned()))
+    Ok(roles
+        .iter()
+        .filter(|(_, tags)| run.identity.mark(tags).is_some())
+        .find_map(|(_, tags)| tags.get(key::VPC).cloned()))
 }
 
 pub(crate) async fn delete(run: &Run, name: &str) -> Result<()> {
     let aws = &run.aws;
-    let profiles = aws.iam.list_instance_profiles_for_role().role_name(name).any(aws, |page| Some(page.instance_profiles));
+    let profiles =
+        aws.iam.list_instance_profiles_for_role().role_name(name).any(aws, |page| Some(page.instance_profiles));
     let (profiles, attached) = futures::try_join!(profiles, Attached::names(aws, name))?;
     for profile in profiles {
         let request = aws.iam.remove_role_from_instance_profile().instance_profile_name(profile.instance_profile_name);

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aws_sdk_ec2::types::{VpcEndpoint, VpcEndpointType};
 
-use super::security_groups::{self, Rule};
 use super::Network;
+use super::security_groups::{self, Rule};
 use crate::aws::{Paged, Write, client_token};
 use crate::error::Result;
 use crate::identity::{Part, Tags};
@@ -32,8 +32,11 @@ pub(super) async fn ensure(job: &Job, network: &Network, route_tables: BTreeSet<
     let services: BTreeSet<&str> = BASICS.into_iter().chain(extra).chain(logs).chain(pod_identity).collect();
 
     let group = security_groups::ensure(job, &Part::ENDPOINTS, &network.vpc_id, &Tags::new()).await?;
-    let rules: Vec<Rule> =
-        network.cidrs.iter().map(|cidr| Rule::inbound(format!("HTTPS from {cidr}"), &group, cidr, Some((443, 443)))).collect();
+    let rules: Vec<Rule> = network
+        .cidrs
+        .iter()
+        .map(|cidr| Rule::inbound(format!("HTTPS from {cidr}"), &group, cidr, Some((443, 443))))
+        .collect();
     security_groups::ensure_rules(job, &Part::ENDPOINTS, &rules).await?;
     let present = match network.vpc_id.as_str() {
         PENDING => Vec::new(),
@@ -83,11 +86,14 @@ async fn ensure_one(job: &Job, site: &Site<'_>, service: &str) -> Result<()> {
                 .set_subnet_ids(Some(subnets.into_values().collect())),
         };
     }
-    let endpoint = want.ensure(job, |tags| request.tag_specifications(tags), |reply| reply.vpc_endpoint?.vpc_endpoint_id).await?;
+    let endpoint =
+        want.ensure(job, |tags| request.tag_specifications(tags), |reply| reply.vpc_endpoint?.vpc_endpoint_id).await?;
     if let Some(live) = endpoint.live.as_ref().filter(|_| service == "s3") {
-        let missing: Vec<String> = site.route_tables.iter().filter(|id| !live.route_table_ids().contains(id)).cloned().collect();
+        let missing: Vec<String> =
+            site.route_tables.iter().filter(|id| !live.route_table_ids().contains(id)).cloned().collect();
         let change = resource.update().set_if("routeTables", crate::plan::listed(&missing));
-        let request = aws.ec2.modify_vpc_endpoint().vpc_endpoint_id(&endpoint.id).set_add_route_table_ids(Some(missing));
+        let request =
+            aws.ec2.modify_vpc_endpoint().vpc_endpoint_id(&endpoint.id).set_add_route_table_ids(Some(missing));
         job.edit(change, request.write(aws)).await?;
     }
     if !endpoint.live.as_ref().is_some_and(is_available) {
@@ -106,7 +112,9 @@ async fn wait_available(run: &Run, resource: &Resource, id: &str) -> Result<()> 
     loop {
         match ec2::with::<VpcEndpoint>(&run.aws, "vpc-endpoint-id", id).await?.pop() {
             Some(endpoint) if is_available(&endpoint) => return Ok(()),
-            endpoint => wait.again(eks::status_line(endpoint.as_ref().and_then(|it| it.state()).map(AsRef::as_ref), "")).await?,
+            endpoint => {
+                wait.again(eks::status_line(endpoint.as_ref().and_then(|it| it.state()).map(AsRef::as_ref), "")).await?
+            }
         }
     }
 }

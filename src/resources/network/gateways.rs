@@ -38,7 +38,8 @@ pub(super) async fn ensure_egress(job: &Job, network: &Network, dual_stack: bool
         let request = job.aws.ec2.create_egress_only_internet_gateway().vpc_id(&network.vpc_id);
         request.client_token(client_token()).tag_specifications(tags)
     };
-    let gateway = want.ensure(job, request, |reply| reply.egress_only_internet_gateway?.egress_only_internet_gateway_id);
+    let gateway =
+        want.ensure(job, request, |reply| reply.egress_only_internet_gateway?.egress_only_internet_gateway_id);
     Ok(Some(gateway.await?.id))
 }
 

@@ -32,18 +32,27 @@ pub(super) async fn look_up(job: &Job) -> Result<Network> {
             (Some((subnet, _)), None) => {
                 let stated_zone = entry.az.as_deref().or(Some(key).filter(|key| is_zone(job, key)));
                 if let Some(zone) = stated_zone.filter(|zone| *zone != subnet.zone) {
-                    job.refuse_at(&field, format!("{} is in {}, not in {zone}", subnet.id, subnet.zone), "correct the zone")?;
+                    job.refuse_at(
+                        &field,
+                        format!("{} is in {}, not in {zone}", subnet.id, subnet.zone),
+                        "correct the zone",
+                    )?;
                 }
                 (subnet.public, subnet.default, subnet.alias) = (public, true, Some(key.to_owned()));
             }
             (None, _) => {
                 let what = entry.id.as_deref().unwrap_or("such subnet");
-                job.refuse_at(&field, format!("there is no {what} in {vpc_id}"), "check the id, the region and the account")?;
+                job.refuse_at(
+                    &field,
+                    format!("there is no {what} in {vpc_id}"),
+                    "check the id, the region and the account",
+                )?;
             }
             _ => job.refuse_at(&field, format!("several subnets of {vpc_id} match"), "give the subnet's `id`")?,
         }
     }
-    if let (Origin::Inferred, Some(config)) = (&origin, job.live.as_ref().and_then(|live| live.resources_vpc_config())) {
+    if let (Origin::Inferred, Some(config)) = (&origin, job.live.as_ref().and_then(|live| live.resources_vpc_config()))
+    {
         subnets.iter_mut().for_each(|subnet| subnet.default = config.subnet_ids().contains(&subnet.id));
     }
     subnets.sort_by(|a, b| (&a.zone, &a.id).cmp(&(&b.zone, &b.id)));
@@ -59,7 +68,9 @@ pub(super) async fn look_up(job: &Job) -> Result<Network> {
 fn listed(job: &Job) -> impl Iterator<Item = (String, bool, &str, &SubnetEntry)> {
     let subnets = &job.file().vpc.subnets;
     [("public", &subnets.public), ("private", &subnets.private)].into_iter().flat_map(|(side, entries)| {
-        entries.iter().map(move |(key, entry)| (format!("vpc.subnets.{side}.{key}"), side == "public", key.as_str(), entry))
+        entries
+            .iter()
+            .map(move |(key, entry)| (format!("vpc.subnets.{side}.{key}"), side == "public", key.as_str(), entry))
     })
 }
 
@@ -111,7 +122,8 @@ fn classify(subnet: &types::Subnet, tables: &[RouteTable], has_endpoints: bool) 
         .filter(|route| route.state().is_none_or(|state| state.as_str() != "blackhole"))
         .collect();
     let public = ways_out.iter().any(|route| {
-        route.destination_cidr_block() == Some("0.0.0.0/0") && route.gateway_id().is_some_and(|id| id.starts_with("igw-"))
+        route.destination_cidr_block() == Some("0.0.0.0/0")
+            && route.gateway_id().is_some_and(|id| id.starts_with("igw-"))
     });
     let dead_end = match (public, has_endpoints) {
         (true, _) if subnet.map_public_ip_on_launch() != Some(true) => {
@@ -144,11 +156,16 @@ async fn check(job: &Job, network: &Network, live: &[types::Subnet]) -> Result<(
         ("vpc.autoAllocateIPv6", file.vpc.auto_allocate_ipv6.is_some()),
     ] {
         if stated {
-            job.refuse_at(field, format!("the cluster runs in {vpc_id}, which eksup did not build"), "remove this field")?;
+            job.refuse_at(
+                field,
+                format!("the cluster runs in {vpc_id}, which eksup did not build"),
+                "remove this field",
+            )?;
         }
     }
     let lacks_ipv6 = |subnet: &&types::Subnet| {
-        subnet.ipv6_cidr_block_association_set().is_empty() && network.subnet(&subnet.id()).is_some_and(|used| used.default)
+        subnet.ipv6_cidr_block_association_set().is_empty()
+            && network.subnet(&subnet.id()).is_some_and(|used| used.default)
     };
     if let Some(subnet) = live.iter().find(lacks_ipv6).filter(|_| job.ipv6) {
         job.refuse_at("vpc.subnets", format!("{} has no IPv6 range", subnet.id()), "give it one, or use IPv4")?;

@@ -32,7 +32,10 @@ pub(crate) struct Network {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Origin {
-    Built { nat: NatMode, dual_stack: bool },
+    Built {
+        nat: NatMode,
+        dual_stack: bool,
+    },
     /// The file lists its subnets.
     Listed,
     /// The file is silent, so it is the live cluster's.

@@ -45,9 +45,11 @@ async fn check_quota(job: &Job, hosts: &[&Subnet]) -> Result<()> {
     if needed == 0 {
         return Ok(());
     }
-    let request = aws.ec2.describe_account_attributes().attribute_names(AccountAttributeName::from("vpc-max-elastic-ips"));
+    let request =
+        aws.ec2.describe_account_attributes().attribute_names(AccountAttributeName::from("vpc-max-elastic-ips"));
     let (attributes, used) = futures::try_join!(request.read(aws), ec2::with::<Address>(aws, "domain", "vpc"))?;
-    let attribute = attributes.account_attributes().iter().find(|found| found.attribute_name() == Some("vpc-max-elastic-ips"));
+    let attribute =
+        attributes.account_attributes().iter().find(|found| found.attribute_name() == Some("vpc-max-elastic-ips"));
     let quota = attribute.and_then(|found| found.attribute_values().first()?.attribute_value()?.parse::<usize>().ok());
     let used = used.iter().filter(|address| address.public_ipv4_pool().is_none_or(|pool| pool == "amazon")).count();
     if let Some(quota) = quota.filter(|quota| used + needed > *quota) {

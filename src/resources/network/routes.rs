@@ -10,8 +10,8 @@ use crate::aws::{Aws, Write, client_token};
 use crate::error::Result;
 use crate::identity::{Part, Tags};
 use crate::plan::{Kind, Resource};
-use crate::resources::ec2::{self, Ensured, Want};
 use crate::resources::Job;
+use crate::resources::ec2::{self, Ensured, Want};
 use crate::run::together;
 
 const ANY_IPV4: &str = "0.0.0.0/0";
@@ -73,8 +73,9 @@ async fn ensure_table(job: &Job, network: &Network, name: &str, members: &[&Subn
     let resource = Kind::RouteTable.named(name);
     let want = Want::new(job, resource.create(), Part::new("routes", name), &Tags::new()).await?;
     let want = want.preferring(job, |table: &RouteTable| !table.associations().is_empty()).await?;
-    let request =
-        |tags| aws.ec2.create_route_table().vpc_id(&network.vpc_id).client_token(client_token()).tag_specifications(tags);
+    let request = |tags| {
+        aws.ec2.create_route_table().vpc_id(&network.vpc_id).client_token(client_token()).tag_specifications(tags)
+    };
     let table = want.ensure(job, request, |reply| reply.route_table?.route_table_id).await?;
     for subnet in members {
         let mut associations = table.live.iter().flat_map(RouteTable::associations);
@@ -94,7 +95,8 @@ async fn associate(aws: &Aws, table: &str, subnet: &str) -> Result<()> {
     let tables = ec2::with::<RouteTable>(aws, "association.subnet-id", subnet).await?;
     for association in tables.into_iter().flat_map(|table| table.associations.unwrap_or_default()).collect::<Vec<_>>() {
         if association.subnet_id() == Some(subnet) && association.route_table_id() != Some(table) {
-            let replace = aws.ec2.replace_route_table_association().set_association_id(association.route_table_association_id);
+            let replace =
+                aws.ec2.replace_route_table_association().set_association_id(association.route_table_association_id);
             replace.route_table_id(table).write(aws).await?;
         }
     }
@@ -111,7 +113,9 @@ pub(super) async fn ensure_routes(job: &Job, tables: &Tables, exits: &Exits) -> 
         routes.push((table, ANY_IPV4, Via::Nat, exits.nat.get(zone).map(String::as_str)));
         routes.push((table, ANY_IPV6, Via::Egress, exits.egress.as_deref()));
     }
-    let edits = routes.into_iter().map(|(table, destination, via, gateway)| ensure_route(job, table, destination, via, gateway));
+    let edits = routes
+        .into_iter()
+        .map(|(table, destination, via, gateway)| ensure_route(job, table, destination, via, gateway));
     together(edits).await.map(drop)
 }
 
@@ -119,7 +123,12 @@ async fn ensure_route(job: &Job, table: &Table, destination: &str, via: Via, gat
     let aws = &job.aws;
     let live = table.route(destination);
     let target = live.map(|route| {
-        let targets = [route.nat_gateway_id(), route.gateway_id(), route.egress_only_internet_gateway_id(), route.transit_gateway_id()];
+        let targets = [
+            route.nat_gateway_id(),
+            route.gateway_id(),
+            route.egress_only_internet_gateway_id(),
+            route.transit_gateway_id(),
+        ];
         targets.into_iter().flatten().next().unwrap_or("another target")
     });
     let change = table.resource.update().diff(&format!("route {destination}"), target, gateway);
@@ -152,4 +161,3 @@ async fn leads_to_our_nat(job: &Job, route: &Route) -> Result<bool> {
     let ours = ec2::ours::<aws_sdk_ec2::types::NatGateway>(job).await?;
     Ok(ours.iter().any(|gateway| gateway.nat_gateway_id() == route.nat_gateway_id()))
 }
-

@@ -31,7 +31,12 @@ pub(in crate::resources) struct Rule<'a> {
 }
 
 impl<'a> Rule<'a> {
-    pub(in crate::resources) fn inbound(purpose: impl Into<String>, group: &'a str, peer: &'a str, ports: Option<(i32, i32)>) -> Self {
+    pub(in crate::resources) fn inbound(
+        purpose: impl Into<String>,
+        group: &'a str,
+        peer: &'a str,
+        ports: Option<(i32, i32)>,
+    ) -> Self {
         Self { purpose: purpose.into(), group, peer, ports, outbound: false }
     }
 
@@ -54,10 +59,11 @@ impl<'a> Rule<'a> {
             .set_to_port(self.ports.map(|(_, to)| to));
         let description = format!("eksup: {}", self.purpose);
         match self.peer {
-            group if group.starts_with("sg-") => {
-                permission.user_id_group_pairs(UserIdGroupPair::builder().group_id(group).description(description).build())
+            group if group.starts_with("sg-") => permission
+                .user_id_group_pairs(UserIdGroupPair::builder().group_id(group).description(description).build()),
+            range if range.contains(':') => {
+                permission.ipv6_ranges(Ipv6Range::builder().cidr_ipv6(range).description(description).build())
             }
-            range if range.contains(':') => permission.ipv6_ranges(Ipv6Range::builder().cidr_ipv6(range).description(description).build()),
             range => permission.ip_ranges(IpRange::builder().cidr_ip(range).description(description).build()),
         }
         .build()

@@ -38,7 +38,9 @@ pub(super) async fn ensure(job: &Job, layout: &Layout<'_>) -> Result<Vec<Subnet>
     let range_of = |subnet: &types::Subnet| subnet.cidr_block()?.parse::<Ipv4Net>().ok();
     let sides: &[bool] = if job.settings.private { &[false] } else { &[true, false] };
     let mut places = Vec::new();
-    for (public, zone) in sides.iter().flat_map(|public| layout.zones.iter().map(|zone| (*public, zone.as_str()))).collect::<Vec<_>>() {
+    for (public, zone) in
+        sides.iter().flat_map(|public| layout.zones.iter().map(|zone| (*public, zone.as_str()))).collect::<Vec<_>>()
+    {
         let live = ec2::of_part::<types::Subnet>(job, &Part::new("subnet", &name(public, zone))).await?;
         places.push((public, zone, live.first().and_then(range_of)));
     }
@@ -52,7 +54,8 @@ pub(super) async fn ensure(job: &Job, layout: &Layout<'_>) -> Result<Vec<Subnet>
         let message = format!("{} has no room for {} subnets", layout.cidr, places.len());
         refusal(job.problem("availabilityZones", message, "use fewer zones, or a larger `vpc.cidr` on a new cluster"))
     })?;
-    let slots = places.into_iter().zip(ranges).map(|((public, zone, _), (index, range))| Slot { zone, public, range, index });
+    let slots =
+        places.into_iter().zip(ranges).map(|((public, zone, _), (index, range))| Slot { zone, public, range, index });
     together(slots.map(|slot| ensure_one(job, layout, slot))).await
 }
 
@@ -61,9 +64,8 @@ fn allocate(vpc: Ipv4Net, live: &[Option<Ipv4Net>], taken: &[Ipv4Net]) -> Option
     let first_split = vpc.prefix_len() + if live.len() <= 8 { 3 } else { 4 };
     let prefix = live.iter().flatten().next().map_or(first_split, Ipv4Net::prefix_len);
     let blocks: Vec<(usize, Ipv4Net)> = vpc.subnets(prefix).ok()?.take(256).enumerate().collect();
-    let is_free = |block: &Ipv4Net| {
-        live.iter().flatten().chain(taken).all(|used| !used.contains(block) && !block.contains(used))
-    };
+    let is_free =
+        |block: &Ipv4Net| live.iter().flatten().chain(taken).all(|used| !used.contains(block) && !block.contains(used));
     let mut free = blocks.iter().filter(|(_, block)| is_free(block));
     let place = |range: &Option<Ipv4Net>| match range {
         Some(range) => Some((blocks.iter().position(|(_, block)| block == range).unwrap_or_default(), *range)),
@@ -78,7 +80,9 @@ async fn ensure_one(job: &Job, layout: &Layout<'_>, slot: Slot<'_>) -> Result<Su
     let resource = Kind::Subnet.named(&name);
     let role = if slot.public { "kubernetes.io/role/elb" } else { "kubernetes.io/role/internal-elb" };
     let tags = Tags::from([(role.to_owned(), "1".to_owned())]);
-    let want = Want::<types::Subnet>::new(job, resource.create().set("cidr", slot.range), Part::new("subnet", &name), &tags).await?;
+    let want =
+        Want::<types::Subnet>::new(job, resource.create().set("cidr", slot.range), Part::new("subnet", &name), &tags)
+            .await?;
     let request = |tags| {
         let request = aws.ec2.create_subnet().vpc_id(layout.vpc_id).availability_zone(slot.zone);
         request.cidr_block(slot.range.to_string()).tag_specifications(tags)

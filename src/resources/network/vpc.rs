@@ -30,11 +30,16 @@ pub(super) async fn ensure(job: &Job) -> Result<Network> {
     let live_cidr = want.live.as_ref().and_then(Vpc::cidr_block);
     let cidr = live_cidr.or(file.cidr.as_deref()).unwrap_or(DEFAULT_CIDR).to_owned();
     if file.cidr.as_ref().is_some_and(|stated| *stated != cidr) {
-        job.refuse_at("vpc.cidr", format!("a VPC's range is fixed at creation, and this one's is {cidr}"), "put that back")?;
+        job.refuse_at(
+            "vpc.cidr",
+            format!("a VPC's range is fixed at creation, and this one's is {cidr}"),
+            "put that back",
+        )?;
     }
     // A file may leave these out later, and what was deleted behind our back must come back.
     let recorded = want.live.as_ref().map(Vpc::tag_map).unwrap_or_default();
-    let built: Vec<String> = recorded.get(key::ZONES).into_iter().flat_map(|zones| zones.split(' ')).map(str::to_owned).collect();
+    let built: Vec<String> =
+        recorded.get(key::ZONES).into_iter().flat_map(|zones| zones.split(' ')).map(str::to_owned).collect();
     let zones = zones::choose(job, &built).await?;
     let nat = nat_mode(job, &recorded);
     want.tags.insert(key::ZONES.to_owned(), zones.join(" "));
@@ -43,13 +48,15 @@ pub(super) async fn ensure(job: &Job) -> Result<Network> {
 
     let request = |tags| job.aws.ec2.create_vpc().cidr_block(&cidr).tag_specifications(tags);
     let vpc = want.ensure(job, request, |reply| reply.vpc?.vpc_id).await?;
-    let dual_stack = job.ipv6 || file.auto_allocate_ipv6 == Some(true) || vpc.live.as_ref().and_then(ipv6_range).is_some();
+    let dual_stack =
+        job.ipv6 || file.auto_allocate_ipv6 == Some(true) || vpc.live.as_ref().and_then(ipv6_range).is_some();
     if dual_stack && file.auto_allocate_ipv6 == Some(false) {
         job.refuse_at("vpc.autoAllocateIPv6", "the VPC's IPv6 range cannot be taken away", "remove this field")?;
     }
     let subnets = async {
         let ipv6 = if dual_stack { ensure_ipv6(job, &resource, &vpc).await? } else { None };
-        subnets::ensure(job, &subnets::Layout { vpc_id: &vpc.id, cidr: &cidr, zones: &zones, nat, dual_stack, ipv6 }).await
+        subnets::ensure(job, &subnets::Layout { vpc_id: &vpc.id, cidr: &cidr, zones: &zones, nat, dual_stack, ipv6 })
+            .await
     };
     let (subnets, ()) = try_join!(subnets, ensure_dns(job, &resource, &vpc))?;
     Ok(Network { vpc_id: vpc.id, cidrs: vec![cidr], subnets, origin: Origin::Built { nat, dual_stack } })
@@ -58,13 +65,18 @@ pub(super) async fn ensure(job: &Job) -> Result<Network> {
 fn nat_mode(job: &Job, recorded: &Tags) -> NatMode {
     let modes = [NatMode::Disable, NatMode::Single, NatMode::HighlyAvailable];
     let recorded = modes.into_iter().find(|mode| recorded.get(key::NAT).is_some_and(|text| text == mode.as_str()));
-    if job.settings.private { NatMode::Disable } else { job.file().vpc.nat.gateway.or(recorded).unwrap_or(NatMode::Single) }
+    if job.settings.private {
+        NatMode::Disable
+    } else {
+        job.file().vpc.nat.gateway.or(recorded).unwrap_or(NatMode::Single)
+    }
 }
 
 /// Whether DNS support and DNS hostnames are on. Nodes cannot register without both.
 pub(super) async fn dns_settings(aws: &Aws, vpc_id: &str) -> Result<(bool, bool)> {
     let read = |name| aws.ec2.describe_vpc_attribute().vpc_id(vpc_id).attribute(name).read(aws);
-    let (support, hostnames) = try_join!(read(VpcAttributeName::EnableDnsSupport), read(VpcAttributeName::EnableDnsHostnames))?;
+    let (support, hostnames) =
+        try_join!(read(VpcAttributeName::EnableDnsSupport), read(VpcAttributeName::EnableDnsHostnames))?;
     let is_on = |setting: Option<AttributeBooleanValue>| setting.and_then(|setting| setting.value) == Some(true);
     Ok((is_on(support.enable_dns_support), is_on(hostnames.enable_dns_hostnames)))
 }
@@ -128,7 +140,8 @@ pub(crate) async fn delete(run: &Run, id: &str) -> Result<()> {
     // These two go with the VPC.
     groups.retain(|group| group.group_name() != Some("default"));
     tables.retain(|table| !table.associations().iter().any(|association| association.main() == Some(true)));
-    let in_the_way = [foreign(run, &subnets), foreign(run, &groups), foreign(run, &tables), foreign(run, &endpoints)].concat();
+    let in_the_way =
+        [foreign(run, &subnets), foreign(run, &groups), foreign(run, &tables), foreign(run, &endpoints)].concat();
     if !in_the_way.is_empty() {
         return Err(Error::new(ErrorKind::Refused, "it holds things that eksup did not make")
             .because(in_the_way.join(", "))

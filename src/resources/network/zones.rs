@@ -26,7 +26,8 @@ impl Offerings {
                 .location_type(LocationType::AvailabilityZone)
                 .filters(ec2::filter("instance-type", types));
             let offers = request.all(&job.aws, |page| page.instance_type_offerings).await?;
-            let pairs = offers.iter().map(|offer| (text(offer.location()), text(offer.instance_type().map(AsRef::as_ref))));
+            let pairs =
+                offers.iter().map(|offer| (text(offer.location()), text(offer.instance_type().map(AsRef::as_ref))));
             Ok(Self(pairs.collect()))
         })
         .await
@@ -79,7 +80,8 @@ async fn best(job: &Job) -> Result<Vec<String>> {
     let (usable, offerings) = futures::try_join!(usable(job), Offerings::read(job))?;
     let groups = || job.file().groups().map(|(_, group)| group);
     let named = |zone: &String| groups().any(|group| group.availability_zones.contains(zone));
-    let lacking = |zone: &String| groups().filter(|group| !offerings.has_any(zone, &group.all_instance_types())).count();
+    let lacking =
+        |zone: &String| groups().filter(|group| !offerings.has_any(zone, &group.all_instance_types())).count();
     let usual = if job.identity.region == "us-east-1" { 2 } else { 3 };
     let mut zones = Vec::from_iter(usable);
     let count = zones.iter().filter(|zone| named(zone)).count().max(usual);

@@ -2,8 +2,7 @@
 
 use super::{builders, setters, texts};
 use crate::spec::file::{
-    AccessEntryEntry, AccessEntryType, AccessPolicyEntry, AccessScope, IdentityMappingEntry,
-    ScopeType,
+    AccessEntryEntry, AccessEntryType, AccessPolicyEntry, AccessScope, IdentityMappingEntry, ScopeType,
 };
 
 builders! {
@@ -18,10 +17,7 @@ builders! {
 impl AccessEntry {
     /// For the role or user with this ARN, which includes its path.
     pub fn new(principal_arn: impl Into<String>) -> Self {
-        Self(AccessEntryEntry {
-            principal_arn: principal_arn.into(),
-            ..Default::default()
-        })
+        Self(AccessEntryEntry { principal_arn: principal_arn.into(), ..Default::default() })
     }
 
     setters! {
@@ -51,31 +47,19 @@ impl AccessPolicy {
     }
 
     fn scoped(policy_arn: String, scope: ScopeType, namespaces: Vec<String>) -> Self {
-        Self(AccessPolicyEntry {
-            policy_arn,
-            access_scope: AccessScope {
-                scope_type: Some(scope),
-                namespaces,
-            },
-        })
+        Self(AccessPolicyEntry { policy_arn, access_scope: AccessScope { scope_type: Some(scope), namespaces } })
     }
 }
 
 impl IdentityMapping {
     /// For the role or user with this ARN.
     pub fn principal(arn: impl Into<String>) -> Self {
-        Self(IdentityMappingEntry {
-            arn: Some(arn.into()),
-            ..Default::default()
-        })
+        Self(IdentityMappingEntry { arn: Some(arn.into()), ..Default::default() })
     }
 
     /// Lets every principal of this account authenticate, under its own ARN.
     pub fn account(id: impl Into<String>) -> Self {
-        Self(IdentityMappingEntry {
-            account: Some(id.into()),
-            ..Default::default()
-        })
+        Self(IdentityMappingEntry { account: Some(id.into()), ..Default::default() })
     }
 
     setters! {

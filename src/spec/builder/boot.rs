@@ -15,11 +15,7 @@ builders! {
 impl BootFile {
     /// A file at an absolute path, with this text.
     pub fn new(path: impl Into<String>, content: impl Into<String>) -> Self {
-        Self(BootFileEntry {
-            path: path.into(),
-            content: content.into(),
-            mode: None,
-        })
+        Self(BootFileEntry { path: path.into(), content: content.into(), mode: None })
     }
 
     /// Its permissions; `0o644` by default.
@@ -32,11 +28,7 @@ impl BootFile {
 impl SystemdUnit {
     /// A unit such as `warm-cache.service`, with the text of its file.
     pub fn new(name: impl Into<String>, content: impl Into<String>) -> Self {
-        Self(SystemdUnitEntry {
-            name: name.into(),
-            content: content.into(),
-            enabled: None,
-        })
+        Self(SystemdUnitEntry { name: name.into(), content: content.into(), enabled: None })
     }
 
     setters! {
@@ -48,10 +40,7 @@ impl SystemdUnit {
 impl Volume {
     /// A volume at a device such as `/dev/sdf`. It needs a size or a snapshot.
     pub fn new(device: impl Into<String>) -> Self {
-        Self(VolumeEntry {
-            volume_name: Some(device.into()),
-            ..Default::default()
-        })
+        Self(VolumeEntry { volume_name: Some(device.into()), ..Default::default() })
     }
 
     setters! {

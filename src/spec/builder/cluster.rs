@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{
-    AccessEntry, Addon, FargateProfile, IdentityMapping, ManagedNodeGroup, PodIdentity,
-    SelfManagedNodeGroup, ServiceAccount, Vpc, builders, setters,
+    AccessEntry, Addon, FargateProfile, IdentityMapping, ManagedNodeGroup, PodIdentity, SelfManagedNodeGroup,
+    ServiceAccount, Vpc, builders, setters,
 };
 use crate::error::{Error, ErrorKind};
 use crate::spec::file::{self, AuthenticationMode, ClusterFile, IpFamily, SupportType};
@@ -51,10 +51,7 @@ impl ClusterSpecBuilder {
         let problems = validate::problems(&file, &source);
         let message = match problems.len() {
             0 => {
-                return Ok(ClusterSpec {
-                    file: Arc::new(file),
-                    source: Arc::new(source),
-                });
+                return Ok(ClusterSpec { file: Arc::new(file), source: Arc::new(source) });
             }
             1 => "the cluster's spec has a problem".to_owned(),
             count => format!("the cluster's spec has {count} problems"),
@@ -64,31 +61,19 @@ impl ClusterSpecBuilder {
 
     /// Adds an AWS tag for everything that eksup creates.
     pub fn tag(mut self, key: impl Into<String>, value: impl Into<String>) -> Self {
-        self.0
-            .metadata
-            .tags
-            .get_or_insert_default()
-            .insert(key.into(), value.into());
+        self.0.metadata.tags.get_or_insert_default().insert(key.into(), value.into());
         self
     }
 
     /// Replaces all the tags. With none, those that eksup added to a live cluster are removed.
-    pub fn tags(
-        mut self,
-        tags: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
-    ) -> Self {
-        self.0.metadata.tags = Some(
-            tags.into_iter()
-                .map(|(key, value)| (key.into(), value.into()))
-                .collect(),
-        );
+    pub fn tags(mut self, tags: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>) -> Self {
+        self.0.metadata.tags = Some(tags.into_iter().map(|(key, value)| (key.into(), value.into())).collect());
         self
     }
 
     /// Sends these logs of the control plane to CloudWatch, and no others.
     pub fn logging(mut self, types: impl IntoIterator<Item = LogType>) -> Self {
-        self.0.cloud_watch.cluster_logging.enable_types =
-            Some(super::texts(types.into_iter().map(LogType::as_str)));
+        self.0.cloud_watch.cluster_logging.enable_types = Some(super::texts(types.into_iter().map(LogType::as_str)));
         self
     }
 
@@ -180,9 +165,7 @@ impl ClusterSpecBuilder {
 
 impl fmt::Debug for ClusterSpecBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("ClusterSpecBuilder")
-            .field(&self.0.metadata.name)
-            .finish_non_exhaustive()
+        f.debug_tuple("ClusterSpecBuilder").field(&self.0.metadata.name).finish_non_exhaustive()
     }
 }
 
@@ -222,18 +205,12 @@ builders! {
 impl AutoMode {
     /// Turns Auto Mode on.
     pub fn enabled() -> Self {
-        Self(file::AutoMode {
-            enabled: Some(true),
-            ..Default::default()
-        })
+        Self(file::AutoMode { enabled: Some(true), ..Default::default() })
     }
 
     /// Turns Auto Mode off.
     pub fn disabled() -> Self {
-        Self(file::AutoMode {
-            enabled: Some(false),
-            ..Default::default()
-        })
+        Self(file::AutoMode { enabled: Some(false), ..Default::default() })
     }
 
     setters! {

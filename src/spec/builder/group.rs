@@ -3,12 +3,10 @@
 use std::ops::RangeInclusive;
 
 use super::{
-    BootFile, InstancesDistribution, LifecycleHook, NodeRepair, Ssh, SystemdUnit, Volume, builders,
-    setters, texts,
+    BootFile, InstancesDistribution, LifecycleHook, NodeRepair, Ssh, SystemdUnit, Volume, builders, setters, texts,
 };
 use crate::spec::file::{
-    self, AddonPolicies, AmiFamily, BootstrapFormat, GivenTemplate, Group, MetricsCollection,
-    TaintEffect, TaintEntry,
+    self, AddonPolicies, AmiFamily, BootstrapFormat, GivenTemplate, Group, MetricsCollection, TaintEffect, TaintEntry,
 };
 
 builders! {
@@ -23,10 +21,7 @@ macro_rules! group_methods {
     () => {
         /// Two `m5.large` nodes on Amazon Linux 2023 in the public subnets, until told otherwise.
         pub fn new(name: impl Into<String>) -> Self {
-            Self(Group {
-                name: name.into(),
-                ..Group::default()
-            })
+            Self(Group { name: name.into(), ..Group::default() })
         }
 
         /// The least and the greatest number of nodes.
@@ -35,27 +30,14 @@ macro_rules! group_methods {
         }
 
         /// Adds a Kubernetes taint. Its value may be empty.
-        pub fn taint(
-            mut self,
-            key: impl Into<String>,
-            value: impl Into<String>,
-            effect: TaintEffect,
-        ) -> Self {
-            self.0.taints.push(TaintEntry {
-                key: key.into(),
-                value: value.into(),
-                effect: Some(effect),
-            });
+        pub fn taint(mut self, key: impl Into<String>, value: impl Into<String>, effect: TaintEffect) -> Self {
+            self.0.taints.push(TaintEntry { key: key.into(), value: value.into(), effect: Some(effect) });
             self
         }
 
         /// Opens port 22, with this key.
         pub fn ssh(mut self, ssh: Ssh) -> Self {
-            self.0.ssh = file::Ssh {
-                allow: Some(true),
-                enable_ssm: self.0.ssh.enable_ssm,
-                ..ssh.0
-            };
+            self.0.ssh = file::Ssh { allow: Some(true), enable_ssm: self.0.ssh.enable_ssm, ..ssh.0 };
             self
         }
 
@@ -176,19 +158,13 @@ impl ManagedNodeGroup {
 
     /// An existing launch template, at its default version. It excludes all that eksup would put in its own.
     pub fn launch_template(mut self, id: impl Into<String>) -> Self {
-        self.0
-            .launch_template
-            .get_or_insert_with(GivenTemplate::default)
-            .id = id.into();
+        self.0.launch_template.get_or_insert_with(GivenTemplate::default).id = id.into();
         self
     }
 
     /// The version of the [`launch_template`](Self::launch_template).
     pub fn launch_template_version(mut self, version: u32) -> Self {
-        self.0
-            .launch_template
-            .get_or_insert_with(GivenTemplate::default)
-            .version = Some(version.to_string());
+        self.0.launch_template.get_or_insert_with(GivenTemplate::default).version = Some(version.to_string());
         self
     }
 
@@ -209,10 +185,8 @@ impl SelfManagedNodeGroup {
 
     /// Collects these Auto Scaling metrics, such as `GroupMinSize`; all of them if there are none.
     pub fn collect_metrics(mut self, metrics: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.0.asg_metrics_collection = vec![MetricsCollection {
-            granularity: Some("1Minute".to_owned()),
-            metrics: texts(metrics),
-        }];
+        self.0.asg_metrics_collection =
+            vec![MetricsCollection { granularity: Some("1Minute".to_owned()), metrics: texts(metrics) }];
         self
     }
 

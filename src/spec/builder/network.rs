@@ -64,10 +64,7 @@ impl Vpc {
 impl Subnet {
     /// The subnet with this id.
     pub fn with_id(id: impl Into<String>) -> Self {
-        Self(SubnetEntry {
-            id: Some(id.into()),
-            ..Default::default()
-        })
+        Self(SubnetEntry { id: Some(id.into()), ..Default::default() })
     }
 
     /// The subnet that [`Vpc::id`] has in this zone.
@@ -91,26 +88,17 @@ impl Subnet {
 impl Ssh {
     /// With an existing EC2 key pair.
     pub fn key_pair(name: impl Into<String>) -> Self {
-        Self(file::Ssh {
-            public_key_name: Some(name.into()),
-            ..Default::default()
-        })
+        Self(file::Ssh { public_key_name: Some(name.into()), ..Default::default() })
     }
 
     /// With an OpenSSH public key, which eksup imports.
     pub fn public_key(key: impl Into<String>) -> Self {
-        Self(file::Ssh {
-            public_key: Some(key.into()),
-            ..Default::default()
-        })
+        Self(file::Ssh { public_key: Some(key.into()), ..Default::default() })
     }
 
     /// With the public key in this file, which is read when planning.
     pub fn public_key_file(path: impl Into<String>) -> Self {
-        Self(file::Ssh {
-            public_key_path: Some(path.into()),
-            ..Default::default()
-        })
+        Self(file::Ssh { public_key_path: Some(path.into()), ..Default::default() })
     }
 
     setters! {

@@ -24,11 +24,7 @@ impl LifecycleHook {
     }
 
     fn new(name: String, transition: Transition) -> Self {
-        Self(HookEntry {
-            lifecycle_hook_name: name,
-            lifecycle_transition: Some(transition),
-            ..Default::default()
-        })
+        Self(HookEntry { lifecycle_hook_name: name, lifecycle_transition: Some(transition), ..Default::default() })
     }
 
     /// Notifies an SNS topic or SQS queue, with a role that Auto Scaling can assume.
@@ -51,10 +47,7 @@ impl LifecycleHook {
 impl InstancesDistribution {
     /// A mix of these instance types.
     pub fn new(instance_types: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self(file::InstancesDistribution {
-            instance_types: texts(instance_types),
-            ..Default::default()
-        })
+        Self(file::InstancesDistribution { instance_types: texts(instance_types), ..Default::default() })
     }
 
     /// The most to pay for a Spot instance, in dollars an hour.
@@ -81,18 +74,12 @@ impl InstancesDistribution {
 impl NodeRepair {
     /// Turns repair on.
     pub fn enabled() -> Self {
-        Self(file::NodeRepair {
-            enabled: Some(true),
-            ..Default::default()
-        })
+        Self(file::NodeRepair { enabled: Some(true), ..Default::default() })
     }
 
     /// Turns repair off.
     pub fn disabled() -> Self {
-        Self(file::NodeRepair {
-            enabled: Some(false),
-            ..Default::default()
-        })
+        Self(file::NodeRepair { enabled: Some(false), ..Default::default() })
     }
 
     setters! {

@@ -12,20 +12,12 @@ const FILE_ONLY: [(&str, &str); 6] = [
     ("vpc.securityGroup", "one of `controlPlaneSecurityGroupIDs`"),
     ("iamIdentityMappings.noDuplicateARNs", "always so"),
     ("nodeGroups.containerRuntime", "has one value"),
-    (
-        "nodeGroups.iam.withAddonPolicies.albIngress",
-        "the former name of `awsLoadBalancerController`",
-    ),
+    ("nodeGroups.iam.withAddonPolicies.albIngress", "the former name of `awsLoadBalancerController`"),
 ];
 
 /// Collects the paths of the schema's fields that `values` leave unset.
 fn find_unset(schema: &Value, values: &[&Value], path: &str, unset: &mut BTreeSet<String>) {
-    let members = || {
-        values
-            .iter()
-            .filter_map(|value| value.as_object())
-            .flat_map(|map| map.values())
-    };
+    let members = || values.iter().filter_map(|value| value.as_object()).flat_map(|map| map.values());
     if let Some(inner) = schema["anyOf"].get(0) {
         find_unset(inner, values, path, unset);
     } else if let Some(properties) = schema["properties"].as_object() {
@@ -34,23 +26,11 @@ fn find_unset(schema: &Value, values: &[&Value], path: &str, unset: &mut BTreeSe
             find_unset(field, &values, &key_path(path, key), unset);
         }
     } else if let Some(item) = schema.get("items") {
-        let items: Vec<_> = values
-            .iter()
-            .filter_map(|value| value.as_array())
-            .flatten()
-            .collect();
+        let items: Vec<_> = values.iter().filter_map(|value| value.as_array()).flatten().collect();
         find_unset(item, &items, path, unset);
     } else if schema["additionalProperties"].is_object() {
-        find_unset(
-            &schema["additionalProperties"],
-            &members().collect::<Vec<_>>(),
-            path,
-            unset,
-        );
-    } else if values
-        .iter()
-        .all(|value| value.is_null() || **value == false || **value == "")
-    {
+        find_unset(&schema["additionalProperties"], &members().collect::<Vec<_>>(), path, unset);
+    } else if values.iter().all(|value| value.is_null() || **value == false || **value == "") {
         unset.insert(path.to_owned());
     }
 }
@@ -58,24 +38,14 @@ fn find_unset(schema: &Value, values: &[&Value], path: &str, unset: &mut BTreeSe
 macro_rules! with_every_well_known_policy {
     ($builder:expr) => {{
         use WellKnownPolicy::*;
-        [
-            CertManager,
-            ClusterAutoscaler,
-            EbsCsi,
-            EfsCsi,
-            ExternalDns,
-            ImageBuilder,
-            LoadBalancerController,
-        ]
-        .into_iter()
-        .fold($builder, |builder, policy| {
-            builder.well_known_policy(policy)
-        })
-        .role_arn("x")
-        .policy_arn("x")
-        .inline_policy("a: b")
-        .permissions_boundary("x")
-        .tag("k", "v")
+        [CertManager, ClusterAutoscaler, EbsCsi, EfsCsi, ExternalDns, ImageBuilder, LoadBalancerController]
+            .into_iter()
+            .fold($builder, |builder, policy| builder.well_known_policy(policy))
+            .role_arn("x")
+            .policy_arn("x")
+            .inline_policy("a: b")
+            .permissions_boundary("x")
+            .tag("k", "v")
     }};
 }
 
@@ -107,20 +77,11 @@ fn full_self_managed_group() -> SelfManagedNodeGroup {
         .spot_allocation_strategy("x")
         .spot_instance_pools(1)
         .capacity_rebalance(true);
-    let volume = Volume::new("x")
-        .size(1)
-        .snapshot("x")
-        .volume_type("x")
-        .encrypted(true)
-        .kms_key("x")
-        .iops(1)
-        .throughput(1);
+    let volume =
+        Volume::new("x").size(1).snapshot("x").volume_type("x").encrypted(true).kms_key("x").iops(1).throughput(1);
     policies
         .into_iter()
-        .fold(
-            SelfManagedNodeGroup::new("x"),
-            SelfManagedNodeGroup::node_policy,
-        )
+        .fold(SelfManagedNodeGroup::new("x"), SelfManagedNodeGroup::node_policy)
         .instance_type("x")
         .size(1..=2)
         .desired_capacity(1)
@@ -222,11 +183,8 @@ fn full_cluster() -> ClusterSpecBuilder {
         .username("x")
         .group("x")
         .policy(AccessPolicy::in_namespaces("x", ["x"]));
-    let repair = NodeRepair::enabled()
-        .max_unhealthy(1)
-        .max_unhealthy_percentage(1)
-        .max_parallel(1)
-        .max_parallel_percentage(1);
+    let repair =
+        NodeRepair::enabled().max_unhealthy(1).max_unhealthy_percentage(1).max_parallel(1).max_parallel_percentage(1);
     let managed = ManagedNodeGroup::new("x")
         .instance_types(["x"])
         .spot(true)
@@ -250,12 +208,7 @@ fn full_cluster() -> ClusterSpecBuilder {
         .logging([LogType::Api])
         .log_retention_days(1)
         .secrets_key_arn("x")
-        .auto_mode(
-            AutoMode::enabled()
-                .node_pools(["x"])
-                .role_arn("x")
-                .permissions_boundary("x"),
-        )
+        .auto_mode(AutoMode::enabled().node_pools(["x"]).role_arn("x").permissions_boundary("x"))
         .availability_zones(["x"])
         .vpc(vpc)
         .ip_family(IpFamily::Ipv6)
@@ -281,11 +234,7 @@ fn full_cluster() -> ClusterSpecBuilder {
         .disable_default_addons(true)
         .recommended_pod_identities(true)
         .fargate_profile(
-            FargateProfile::new("x")
-                .selector_with_labels("x", [("k", "v")])
-                .subnets(["x"])
-                .role_arn("x")
-                .tag("k", "v"),
+            FargateProfile::new("x").selector_with_labels("x", [("k", "v")]).subnets(["x"]).role_arn("x").tag("k", "v"),
         )
         .managed_node_group(managed)
         .managed_node_group(ManagedNodeGroup::new("y").ssh(Ssh::public_key_file("x")))
@@ -298,52 +247,24 @@ fn builders_set_every_field_of_the_schema() {
     // The two kinds of group share one shape, so they are judged together.
     file.node_groups.append(&mut file.managed_node_groups);
     let mut unset = BTreeSet::new();
-    find_unset(
-        &field_schema(),
-        &[&serde_json::to_value(file).unwrap()],
-        "",
-        &mut unset,
-    );
+    find_unset(&field_schema(), &[&serde_json::to_value(file).unwrap()], "", &mut unset);
     unset.retain(|path| !path.starts_with("managedNodeGroups"));
-    assert_eq!(
-        unset,
-        FILE_ONLY.iter().map(|(path, _)| path.to_string()).collect()
-    );
+    assert_eq!(unset, FILE_ONLY.iter().map(|(path, _)| path.to_string()).collect());
 }
 
 #[test]
 fn builder_problems_name_the_field_and_no_line() {
     let error = full_cluster().build().unwrap_err();
     assert!(error.problems().len() > 50);
-    assert!(
-        error
-            .problems()
-            .iter()
-            .all(|problem| problem.field().is_some() && problem.line().is_none())
-    );
+    assert!(error.problems().iter().all(|problem| problem.field().is_some() && problem.line().is_none()));
 }
 
 #[test]
 fn document_that_does_not_parse_is_reported_by_build() {
-    let group = SelfManagedNodeGroup::new("a")
-        .inline_policy("{")
-        .kubelet_extra_config("[1]");
-    let error = ClusterSpec::builder("shop")
-        .self_managed_node_group(group)
-        .build()
-        .unwrap_err();
-    let fields: Vec<_> = error
-        .problems()
-        .iter()
-        .filter_map(|problem| problem.field())
-        .collect();
-    assert_eq!(
-        fields,
-        [
-            "nodeGroups[0].iam.attachPolicy",
-            "nodeGroups[0].kubeletExtraConfig"
-        ]
-    );
+    let group = SelfManagedNodeGroup::new("a").inline_policy("{").kubelet_extra_config("[1]");
+    let error = ClusterSpec::builder("shop").self_managed_node_group(group).build().unwrap_err();
+    let fields: Vec<_> = error.problems().iter().filter_map(|problem| problem.field()).collect();
+    assert_eq!(fields, ["nodeGroups[0].iam.attachPolicy", "nodeGroups[0].kubeletExtraConfig"]);
     assert!(error.to_string().contains("neither JSON nor YAML"));
 }
 
@@ -353,10 +274,7 @@ fn numbers_beyond_aws_are_refused_not_wrapped() {
         .lifecycle_hook(LifecycleHook::on_launch("h").heartbeat(Duration::MAX))
         .instances_distribution(InstancesDistribution::new(["m5.large"]).max_price(f64::NAN))
         .volume_size(u32::MAX);
-    let error = ClusterSpec::builder("shop")
-        .self_managed_node_group(group)
-        .build()
-        .unwrap_err();
+    let error = ClusterSpec::builder("shop").self_managed_node_group(group).build().unwrap_err();
     assert_eq!(error.problems().len(), 3, "{error}");
 }
 
@@ -364,19 +282,10 @@ fn numbers_beyond_aws_are_refused_not_wrapped() {
 fn debug_shows_no_script_file_or_key() {
     let file = BootFile::new("/etc/token", "hunter2");
     let ssh = Ssh::public_key("ssh-rsa hunter2");
-    let group = ManagedNodeGroup::new("a")
-        .pre_bootstrap_command("hunter2")
-        .file(file.clone())
-        .ssh(ssh.clone());
+    let group = ManagedNodeGroup::new("a").pre_bootstrap_command("hunter2").file(file.clone()).ssh(ssh.clone());
     let builder = ClusterSpec::builder("shop").managed_node_group(group.clone());
-    let shown = format!(
-        "{file:?} {ssh:?} {group:?} {builder:?} {:?}",
-        builder.clone().build().unwrap()
-    );
-    assert!(
-        shown.contains("shop") && !shown.contains("hunter2"),
-        "{shown}"
-    );
+    let shown = format!("{file:?} {ssh:?} {group:?} {builder:?} {:?}", builder.clone().build().unwrap());
+    assert!(shown.contains("shop") && !shown.contains("hunter2"), "{shown}");
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use super::{builders, setters};
 use crate::spec::file::{
-    AddonEntry, FargateEntry, FargateSelector, ObjectMeta, PodIdentityEntry, ResolveConflicts,
-    ServiceAccountEntry, TextMap, WellKnownPolicies,
+    AddonEntry, FargateEntry, FargateSelector, ObjectMeta, PodIdentityEntry, ResolveConflicts, ServiceAccountEntry,
+    TextMap, WellKnownPolicies,
 };
 
 builders! {
@@ -20,10 +20,7 @@ builders! {
 impl Addon {
     /// The add-on of this name, such as `vpc-cni`.
     pub fn new(name: impl Into<String>) -> Self {
-        Self(AddonEntry {
-            name: name.into(),
-            ..Default::default()
-        })
+        Self(AddonEntry { name: name.into(), ..Default::default() })
     }
 
     /// Adds a controller's permissions to a new role that the add-on assumes through OIDC.
@@ -34,17 +31,13 @@ impl Addon {
 
     /// Adds a role for one of the add-on's service accounts, in place of one through OIDC.
     pub fn pod_identity(mut self, identity: PodIdentity) -> Self {
-        self.0
-            .pod_identity_associations
-            .get_or_insert_default()
-            .push(identity.0);
+        self.0.pod_identity_associations.get_or_insert_default().push(identity.0);
         self
     }
 
     /// Replaces all the pod identities. With none, the add-on gets none.
     pub fn pod_identities(mut self, identities: impl IntoIterator<Item = PodIdentity>) -> Self {
-        self.0.pod_identity_associations =
-            Some(identities.into_iter().map(|identity| identity.0).collect());
+        self.0.pod_identity_associations = Some(identities.into_iter().map(|identity| identity.0).collect());
         self
     }
 
@@ -75,15 +68,8 @@ impl Addon {
 impl ServiceAccount {
     /// The service account of this name, with a new role that has no permissions yet.
     pub fn new(namespace: impl Into<String>, name: impl Into<String>) -> Self {
-        let metadata = ObjectMeta {
-            name: name.into(),
-            namespace: Some(namespace.into()),
-            ..Default::default()
-        };
-        Self(ServiceAccountEntry {
-            metadata,
-            ..Default::default()
-        })
+        let metadata = ObjectMeta { name: name.into(), namespace: Some(namespace.into()), ..Default::default() };
+        Self(ServiceAccountEntry { metadata, ..Default::default() })
     }
 
     /// Adds a controller's permissions to the new role.
@@ -159,18 +145,12 @@ impl PodIdentity {
 impl FargateProfile {
     /// A profile of this name. It needs one to five selectors.
     pub fn new(name: impl Into<String>) -> Self {
-        Self(FargateEntry {
-            name: name.into(),
-            ..Default::default()
-        })
+        Self(FargateEntry { name: name.into(), ..Default::default() })
     }
 
     /// Adds a selector for every pod of a namespace, in which `*` and `?` are wildcards.
     pub fn selector(mut self, namespace: impl Into<String>) -> Self {
-        self.0.selectors.push(FargateSelector {
-            namespace: namespace.into(),
-            labels: TextMap::new(),
-        });
+        self.0.selectors.push(FargateSelector { namespace: namespace.into(), labels: TextMap::new() });
         self
     }
 
@@ -180,14 +160,8 @@ impl FargateProfile {
         namespace: impl Into<String>,
         labels: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
     ) -> Self {
-        let labels = labels
-            .into_iter()
-            .map(|(key, value)| (key.into(), value.into()))
-            .collect();
-        self.0.selectors.push(FargateSelector {
-            namespace: namespace.into(),
-            labels,
-        });
+        let labels = labels.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
+        self.0.selectors.push(FargateSelector { namespace: namespace.into(), labels });
         self
     }
 

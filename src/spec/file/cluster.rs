@@ -1,8 +1,8 @@
 //! The top of the file, and the control plane's settings.
 
 use super::{
-    AccessConfig, AddonEntry, AddonsConfig, FargateEntry, Group, IdentityMappingEntry,
-    PodIdentityEntry, PrivateCluster, ServiceAccountEntry, TextMap, Vpc, objects, words,
+    AccessConfig, AddonEntry, AddonsConfig, FargateEntry, Group, IdentityMappingEntry, PodIdentityEntry,
+    PrivateCluster, ServiceAccountEntry, TextMap, Vpc, objects, words,
 };
 
 objects! {

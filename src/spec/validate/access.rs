@@ -15,10 +15,7 @@ pub(super) fn check(root: &Field) {
     let mappings = root.get("iamIdentityMappings");
     mappings.items().iter().for_each(check_mapping);
     distinct_by(&mappings, "account");
-    let arns = mappings
-        .items()
-        .into_iter()
-        .map(|mapping| mapping.get("arn"));
+    let arns = mappings.items().into_iter().map(|mapping| mapping.get("arn"));
     distinct(arns.filter_map(|arn| Some((without_path(arn.text()?), arn))));
 }
 
@@ -32,10 +29,7 @@ fn check_mode(root: &Field) {
     let mode = root.get("accessConfig.authenticationMode");
     if mode.is("CONFIG_MAP") {
         let message = "needs `authenticationMode` API or API_AND_CONFIG_MAP";
-        root.forbid(
-            &["accessConfig.accessEntries", "autoModeConfig.enabled"],
-            message,
-        );
+        root.forbid(&["accessConfig.accessEntries", "autoModeConfig.enabled"], message);
         let creator = root.get("accessConfig.bootstrapClusterCreatorAdminPermissions");
         if creator.is_false() {
             creator.refuse(format!("being false {message}"));
@@ -47,25 +41,15 @@ fn check_mode(root: &Field) {
         );
     }
     if root.get("accessConfig.manageAwsAuth").is_false() {
-        root.forbid(
-            &["iamIdentityMappings"],
-            "cannot be written while `accessConfig.manageAwsAuth` is false",
-        );
+        root.forbid(&["iamIdentityMappings"], "cannot be written while `accessConfig.manageAwsAuth` is false");
     }
 }
 
 fn check_entry(entry: &Field) {
     let (principal, kind) = (entry.get("principalARN"), entry.get("type"));
     let node_type = kind.text().filter(|kind| *kind != "STANDARD");
-    principal.required().arn(if node_type.is_some() {
-        Arn::OwnRole
-    } else {
-        Arn::Principal
-    });
-    if principal
-        .text()
-        .is_some_and(|arn| arn.contains(":role/aws-service-role/"))
-    {
+    principal.required().arn(if node_type.is_some() { Arn::OwnRole } else { Arn::Principal });
+    if principal.text().is_some_and(|arn| arn.contains(":role/aws-service-role/")) {
         principal.refuse("EKS takes no service-linked role in an access entry");
     }
     if let Some(node_type) = node_type {
@@ -78,11 +62,9 @@ fn check_entry(entry: &Field) {
 
     let username = entry.get("kubernetesUsername");
     placeholder::check_subject(&username);
-    if let Some(prefix) = RESERVED_USERS.iter().find(|prefix| {
-        username
-            .text()
-            .is_some_and(|name| name.starts_with(*prefix))
-    }) {
+    if let Some(prefix) =
+        RESERVED_USERS.iter().find(|prefix| username.text().is_some_and(|name| name.starts_with(*prefix)))
+    {
         username.refuse(format!("EKS reserves names that start with `{prefix}`"));
     }
     entry.get("kubernetesGroups").each_distinct(|group| {
@@ -116,15 +98,11 @@ fn check_mapping(mapping: &Field) {
         mapping.needs_any(&["arn", "account"]);
     }
     mapping.excludes("account", &["arn", "username", "groups"]);
-    mapping
-        .get("account")
-        .must_be("an account id of 12 digits", is_account);
+    mapping.get("account").must_be("an account id of 12 digits", is_account);
     mapping.get("arn").arn(Arn::Principal);
     if mapping.get("arn").is_set() && mapping.get("account").is_unset() {
         mapping.needs_any(&["username", "groups"]);
     }
     placeholder::check_subject(&mapping.get("username"));
-    mapping
-        .get("groups")
-        .each_distinct(placeholder::check_subject);
+    mapping.get("groups").each_distinct(placeholder::check_subject);
 }

@@ -11,12 +11,7 @@ use crate::yaml::Scalars;
 const MAX_CONFIGURATION_VALUES: usize = 50_000;
 const MAX_CONFIGURATION_FAULTS: usize = 5;
 /// What gives an add-on a role through OIDC.
-const OIDC_ROLE: [&str; 4] = [
-    "serviceAccountRoleARN",
-    "attachPolicyARNs",
-    "attachPolicy",
-    "wellKnownPolicies",
-];
+const OIDC_ROLE: [&str; 4] = ["serviceAccountRoleARN", "attachPolicyARNs", "attachPolicy", "wellKnownPolicies"];
 
 pub(super) fn check(root: &Field) {
     let addons = root.get("addons");
@@ -30,14 +25,11 @@ pub(super) fn check(root: &Field) {
 
 fn check_addon(addon: &Field) {
     addon.get("name").required().eks_name(100);
-    addon.get("version").must_be(
-        "a version such as v1.19.2-eksbuild.1, or `latest`",
-        |text| {
-            let number = text.strip_prefix('v').unwrap_or(text);
-            text.eq_ignore_ascii_case("latest")
-                || number.starts_with(|c: char| c.is_ascii_digit()) && made_of(number, ".-+_")
-        },
-    );
+    addon.get("version").must_be("a version such as v1.19.2-eksbuild.1, or `latest`", |text| {
+        let number = text.strip_prefix('v').unwrap_or(text);
+        text.eq_ignore_ascii_case("latest")
+            || number.starts_with(|c: char| c.is_ascii_digit()) && made_of(number, ".-+_")
+    });
     addon.get("namespaceConfig.namespace").namespace();
     tags::check_with_clusters(&addon.get("tags"));
 }
@@ -45,11 +37,7 @@ fn check_addon(addon: &Field) {
 /// Each text may expand to as much as a whole file, so together they get one budget.
 fn check_configurations(addons: &Field) {
     let (mut values_read, mut faults) = (0, 0);
-    for field in addons
-        .items()
-        .iter()
-        .map(|addon| addon.get("configurationValues"))
-    {
+    for field in addons.items().iter().map(|addon| addon.get("configurationValues")) {
         let Some(text) = field.text() else { continue };
         match document::parse(text, Scalars::Typed) {
             Ok(document) => values_read += document.values().map(count_values).sum::<usize>(),
@@ -59,9 +47,8 @@ fn check_configurations(addons: &Field) {
             }
         }
         if values_read > MAX_CONFIGURATION_VALUES {
-            return field.refuse(format!(
-                "brings the add-ons' configuration to more than {MAX_CONFIGURATION_VALUES} values"
-            ));
+            return field
+                .refuse(format!("brings the add-ons' configuration to more than {MAX_CONFIGURATION_VALUES} values"));
         }
         if faults == MAX_CONFIGURATION_FAULTS {
             return;
@@ -79,19 +66,11 @@ fn count_values(value: &Value) -> usize {
 
 fn check_roles(root: &Field, addon: &Field) {
     addon.excludes("podIdentityAssociations", &OIDC_ROLE);
-    addon.excludes(
-        "podIdentityAssociations",
-        &["permissionsBoundary", "useDefaultPodIdentityAssociations"],
-    );
+    addon.excludes("podIdentityAssociations", &["permissionsBoundary", "useDefaultPodIdentityAssociations"]);
     addon.excludes("useDefaultPodIdentityAssociations", &OIDC_ROLE);
     addon.excludes(
         "serviceAccountRoleARN",
-        &[
-            "attachPolicyARNs",
-            "attachPolicy",
-            "wellKnownPolicies",
-            "permissionsBoundary",
-        ],
+        &["attachPolicyARNs", "attachPolicy", "wellKnownPolicies", "permissionsBoundary"],
     );
     if root.get("iam.withOIDC").is_false() {
         addon.forbid(&OIDC_ROLE, workload::NEEDS_OIDC);
@@ -104,11 +83,7 @@ fn check_roles(root: &Field, addon: &Field) {
     let identities = addon.get("podIdentityAssociations");
     for identity in identities.items() {
         identity.forbid(
-            &[
-                "createServiceAccount",
-                "targetRoleARN",
-                "disableSessionTags",
-            ],
+            &["createServiceAccount", "targetRoleARN", "disableSessionTags"],
             "cannot be set on an add-on's pod identity",
         );
         workload::check_pod_identity(&identity);

@@ -16,8 +16,7 @@ const PARTITIONS: [(&str, &str); 7] = [
 pub(super) fn is_region(text: &str) -> bool {
     text.len() <= 32
         && text.rsplit_once('-').is_some_and(|(place, number)| {
-            let is_word =
-                |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase());
+            let is_word = |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_lowercase());
             place.contains('-') && place.split('-').all(is_word) && is_digits(number)
         })
 }
@@ -28,8 +27,7 @@ pub(super) fn is_account(text: &str) -> bool {
 
 /// The region of a zone such as `us-west-2a`.
 pub(super) fn region_of_zone(zone: &str) -> Option<&str> {
-    zone.strip_suffix(|c: char| c.is_ascii_lowercase())
-        .filter(|region| is_region(region))
+    zone.strip_suffix(|c: char| c.is_ascii_lowercase()).filter(|region| is_region(region))
 }
 
 /// What follows the partition in an ARN of some kind.
@@ -67,29 +65,14 @@ impl Arn {
             Self::Topic => ("sns", true, &[""]),
             Self::Queue => ("sqs", true, &[""]),
         };
-        ArnForm {
-            service,
-            is_regional,
-            resources,
-        }
+        ArnForm { service, is_regional, resources }
     }
 
     fn example(self) -> String {
-        let ArnForm {
-            service,
-            is_regional,
-            resources,
-        } = self.form();
+        let ArnForm { service, is_regional, resources } = self.form();
         let region = if is_regional { "REGION" } else { "" };
-        let account = if self == Self::AccessPolicy {
-            "aws"
-        } else {
-            "ACCOUNT"
-        };
-        format!(
-            "arn:aws:{service}:{region}:{account}:{}NAME",
-            resources.first().unwrap_or(&"")
-        )
+        let account = if self == Self::AccessPolicy { "aws" } else { "ACCOUNT" };
+        format!("arn:aws:{service}:{region}:{account}:{}NAME", resources.first().unwrap_or(&""))
     }
 
     /// The partition, region and account of an ARN of this kind.
@@ -99,16 +82,10 @@ impl Arn {
             return None;
         };
         let form = self.form();
-        let is_valid = (*partition == "aws"
-            || PARTITIONS.iter().any(|(_, known)| known == partition))
+        let is_valid = (*partition == "aws" || PARTITIONS.iter().any(|(_, known)| known == partition))
             && *service == form.service
-            && if form.is_regional {
-                is_region(region)
-            } else {
-                region.is_empty()
-            }
-            && (is_account(account)
-                || *account == "aws" && matches!(self, Self::Policy | Self::AccessPolicy))
+            && if form.is_regional { is_region(region) } else { region.is_empty() }
+            && (is_account(account) || *account == "aws" && matches!(self, Self::Policy | Self::AccessPolicy))
             && form.resources.iter().any(|kind| resource.starts_with(kind))
             && !resource.is_empty()
             && !resource.ends_with('/')
@@ -120,18 +97,12 @@ impl Arn {
 impl<'a> Field<'a> {
     /// The file's region, if it has a valid one.
     pub(super) fn region(&self) -> Option<&'a str> {
-        self.file()
-            .metadata
-            .region
-            .as_deref()
-            .filter(|region| is_region(region))
+        self.file().metadata.region.as_deref().filter(|region| is_region(region))
     }
 
     pub(super) fn partition(&self) -> Option<&'static str> {
         let region = self.region()?;
-        let special = PARTITIONS
-            .iter()
-            .find(|(prefix, _)| region.starts_with(prefix));
+        let special = PARTITIONS.iter().find(|(prefix, _)| region.starts_with(prefix));
         Some(special.map_or("aws", |(_, partition)| partition))
     }
 
@@ -143,84 +114,48 @@ impl<'a> Field<'a> {
                 format!("write it as {}", kind.example()),
             );
         };
-        let expected = self
-            .partition()
-            .unwrap_or_else(|| self.first_partition(partition));
-        let own_account = self
-            .file()
-            .metadata
-            .account_id
-            .as_deref()
-            .filter(|id| is_account(id));
+        let expected = self.partition().unwrap_or_else(|| self.first_partition(partition));
+        let own_account = self.file().metadata.account_id.as_deref().filter(|id| is_account(id));
         if partition != expected {
-            let whose = if self.region().is_some() {
-                "the region"
-            } else {
-                "another ARN of the file"
-            };
-            self.refuse(format!(
-                "is in partition {partition}, but {whose} is in {expected}"
-            ));
-        } else if let Some(own) = self
-            .region()
-            .filter(|own| !region.is_empty() && *own != region)
-        {
+            let whose = if self.region().is_some() { "the region" } else { "another ARN of the file" };
+            self.refuse(format!("is in partition {partition}, but {whose} is in {expected}"));
+        } else if let Some(own) = self.region().filter(|own| !region.is_empty() && *own != region) {
             self.refuse(format!("is in {region}, but the cluster is in {own}"));
-        } else if let Some(own) = own_account
-            .filter(|own| matches!(kind, Arn::OwnRole | Arn::InstanceProfile) && *own != account)
+        } else if let Some(own) =
+            own_account.filter(|own| matches!(kind, Arn::OwnRole | Arn::InstanceProfile) && *own != account)
         {
-            self.refuse(format!(
-                "is in account {account}, but the cluster is in {own}"
-            ));
+            self.refuse(format!("is in account {account}, but the cluster is in {own}"));
         }
     }
 
     /// An EC2 id such as `subnet-0123456789abcdef0`.
     pub(super) fn id(&self, prefix: &str) {
-        if let Some(text) = self
-            .text()
-            .filter(|text| text.to_ascii_lowercase().contains("xxx"))
-        {
+        if let Some(text) = self.text().filter(|text| text.to_ascii_lowercase().contains("xxx")) {
             self.refuse_with(format!("{} is a placeholder", quoted(text)), FILL_IN);
         }
-        self.must_be(
-            &format!("an id such as {prefix}-0123456789abcdef0"),
-            |text| {
-                let digits = text
-                    .strip_prefix(prefix)
-                    .and_then(|rest| rest.strip_prefix('-'))
-                    .unwrap_or_default();
-                (8..=17).contains(&digits.len())
-                    && digits
-                        .bytes()
-                        .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
-            },
-        );
+        self.must_be(&format!("an id such as {prefix}-0123456789abcdef0"), |text| {
+            let digits = text.strip_prefix(prefix).and_then(|rest| rest.strip_prefix('-')).unwrap_or_default();
+            (8..=17).contains(&digits.len()) && digits.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+        });
     }
 
     pub(super) fn zone(&self) {
-        self.must_be("an availability zone such as us-west-2a", |text| {
-            region_of_zone(text).is_some()
-        });
+        self.must_be("an availability zone such as us-west-2a", |text| region_of_zone(text).is_some());
         if let Some(region) = self.region() {
-            self.must_be(&format!("a zone of {region}"), |text| {
-                region_of_zone(text) == Some(region)
-            });
+            self.must_be(&format!("a zone of {region}"), |text| region_of_zone(text) == Some(region));
         }
     }
 
     /// The name of a cluster, or of a part of one.
     pub(super) fn eks_name(&self, limit: usize) {
-        self.at_most(limit).must_be(
-            "a valid name: use letters, digits, `-` and `_`, and start with a letter or digit",
-            |text| made_of(text, "-_") && !text.starts_with(['-', '_']),
-        );
+        self.at_most(limit)
+            .must_be("a valid name: use letters, digits, `-` and `_`, and start with a letter or digit", |text| {
+                made_of(text, "-_") && !text.starts_with(['-', '_'])
+            });
     }
 
     pub(super) fn iam_name(&self, limit: usize) {
-        self.at_most(limit).must_be(
-            "a valid IAM name: use letters, digits and `+=,.@_-`",
-            |text| made_of(text, "+=,.@_-"),
-        );
+        self.at_most(limit)
+            .must_be("a valid IAM name: use letters, digits and `+=,.@_-`", |text| made_of(text, "+=,.@_-"));
     }
 }

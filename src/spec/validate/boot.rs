@@ -7,27 +7,10 @@ use super::iam::is_readable;
 use crate::spec::GroupKind;
 use crate::spec::file::{AmiFamily, Group};
 
-const UNIT_KINDS: [&str; 9] = [
-    "service",
-    "socket",
-    "timer",
-    "mount",
-    "automount",
-    "path",
-    "target",
-    "slice",
-    "swap",
-];
+const UNIT_KINDS: [&str; 9] = ["service", "socket", "timer", "mount", "automount", "path", "target", "slice", "swap"];
 /// A node would not join with other values for these.
-const FIXED_KUBELET_KEYS: [&str; 7] = [
-    "kind",
-    "apiVersion",
-    "address",
-    "clusterDomain",
-    "authentication",
-    "authorization",
-    "serverTLSBootstrap",
-];
+const FIXED_KUBELET_KEYS: [&str; 7] =
+    ["kind", "apiVersion", "address", "clusterDomain", "authentication", "authorization", "serverTLSBootstrap"];
 /// Bottlerocket's `kubernetes` settings that eksup writes, and where their values come from.
 const DERIVED_SETTINGS: [(&str, &str); 5] = [
     ("cluster-name", "the cluster"),
@@ -61,25 +44,16 @@ fn check_image(at: &Field, group: &Group) {
     if group.custom_image().is_some() {
         at.excludes("ami", &["releaseVersion"]);
     }
-    at.get("releaseVersion")
-        .must_be("a release such as 1.35.0-20260101", |text| {
-            text.starts_with(|c: char| c.is_ascii_digit()) && made_of(text, ".-")
-        });
+    at.get("releaseVersion").must_be("a release such as 1.35.0-20260101", |text| {
+        text.starts_with(|c: char| c.is_ascii_digit()) && made_of(text, ".-")
+    });
 }
 
 fn check_system(root: &Field, at: &Field, kind: GroupKind, group: &Group) {
     let family = group.family();
     let unsupported = format!("does not work on {family}");
     if family != AmiFamily::AmazonLinux2023 {
-        at.forbid(
-            &[
-                "files",
-                "systemdUnits",
-                "kubeletExtraConfig",
-                "bootstrapFormat",
-            ],
-            &unsupported,
-        );
+        at.forbid(&["files", "systemdUnits", "kubeletExtraConfig", "bootstrapFormat"], &unsupported);
     } else if group.bootstrap_format.is_some() {
         check_ignition(at, group);
     }
@@ -99,26 +73,19 @@ fn check_system(root: &Field, at: &Field, kind: GroupKind, group: &Group) {
         check_windows(
             root,
             at,
-            kind == GroupKind::Managed
-                && group.custom_image().is_none()
-                && at.get("ami").is_sound(),
+            kind == GroupKind::Managed && group.custom_image().is_none() && at.get("ami").is_sound(),
         );
     }
 }
 
 fn check_ignition(at: &Field, group: &Group) {
     if group.custom_image().is_none() {
-        at.get("ami")
-            .refuse("must be an image's id with `bootstrapFormat: ignition`");
+        at.get("ami").refuse("must be an image's id with `bootstrapFormat: ignition`");
     }
     if at.get("overrideBootstrapCommand").is_unset() {
-        at.get("overrideBootstrapCommand")
-            .refuse("is required with `bootstrapFormat: ignition`, to join the node");
+        at.get("overrideBootstrapCommand").refuse("is required with `bootstrapFormat: ignition`, to join the node");
     }
-    at.forbid(
-        &["kubeletExtraConfig"],
-        "does not work with `bootstrapFormat: ignition`",
-    );
+    at.forbid(&["kubeletExtraConfig"], "does not work with `bootstrapFormat: ignition`");
 }
 
 fn check_windows(root: &Field, at: &Field, eks_bootstraps: bool) {
@@ -127,9 +94,7 @@ fn check_windows(root: &Field, at: &Field, eks_bootstraps: bool) {
         family.refuse("Windows nodes cannot join an IPv6 cluster");
     }
     if root.get("iam.vpcResourceControllerPolicy").is_false() {
-        family.refuse(
-            "Windows pods get no addresses while `iam.vpcResourceControllerPolicy` is false",
-        );
+        family.refuse("Windows pods get no addresses while `iam.vpcResourceControllerPolicy` is false");
     }
     if eks_bootstraps {
         at.forbid(
@@ -137,9 +102,7 @@ fn check_windows(root: &Field, at: &Field, eks_bootstraps: bool) {
             "needs a custom `ami` on a managed Windows group, which EKS bootstraps itself",
         );
         if let Some(partition) = root.partition().filter(|partition| *partition != "aws") {
-            family.refuse(format!(
-                "EKS has no managed Windows images in partition {partition}"
-            ));
+            family.refuse(format!("EKS has no managed Windows images in partition {partition}"));
         }
     }
 }
@@ -147,49 +110,29 @@ fn check_windows(root: &Field, at: &Field, eks_bootstraps: bool) {
 fn check_files(files: &Field) {
     for file in files.items() {
         let path = file.get("path");
-        path.required().must_be(
-            "a file's absolute path, with no `.` or `..` in it",
-            |text| {
-                let is_name = |part: &str| {
-                    !["", ".", ".."].contains(&part) && !part.contains(char::is_control)
-                };
-                text.strip_prefix('/')
-                    .is_some_and(|rest| rest.split('/').all(is_name))
-            },
-        );
+        path.required().must_be("a file's absolute path, with no `.` or `..` in it", |text| {
+            let is_name = |part: &str| !["", ".", ".."].contains(&part) && !part.contains(char::is_control);
+            text.strip_prefix('/').is_some_and(|rest| rest.split('/').all(is_name))
+        });
         if path.is("/etc/eksup/cluster.env") {
             path.refuse("is written by eksup");
         }
-        file.get("mode")
-            .must_be("an octal mode such as 0644", |text| {
-                let text = text.strip_prefix("0o").unwrap_or(text);
-                (3..=4).contains(&text.len())
-                    && text.bytes().all(|byte| matches!(byte, b'0'..=b'7'))
-            });
+        file.get("mode").must_be("an octal mode such as 0644", |text| {
+            let text = text.strip_prefix("0o").unwrap_or(text);
+            (3..=4).contains(&text.len()) && text.bytes().all(|byte| matches!(byte, b'0'..=b'7'))
+        });
     }
     distinct_by(files, "path");
 }
 
 fn check_units(units: &Field) {
     for unit in units.items() {
-        unit.get("name").required().at_most(255).must_be(
-            "a unit's name such as warm-cache.service",
-            |text| {
-                text.rsplit_once('.').is_some_and(|(name, kind)| {
-                    made_of(name, ":-_.\\@") && UNIT_KINDS.contains(&kind)
-                })
-            },
-        );
+        unit.get("name").required().at_most(255).must_be("a unit's name such as warm-cache.service", |text| {
+            text.rsplit_once('.').is_some_and(|(name, kind)| made_of(name, ":-_.\\@") && UNIT_KINDS.contains(&kind))
+        });
         unit.get("content").required();
-        if unit
-            .get("name")
-            .text()
-            .is_some_and(|name| name.contains("@."))
-        {
-            unit.forbid(
-                &["enabled"],
-                "cannot be true for a template, which only its instances start",
-            );
+        if unit.get("name").text().is_some_and(|name| name.contains("@.")) {
+            unit.forbid(&["enabled"], "cannot be true for a template, which only its instances start");
         }
     }
     distinct_by(units, "name");
@@ -210,10 +153,7 @@ fn check_kubelet(at: &Field) {
 }
 
 fn check_bottlerocket(at: &Field, group: &Group) {
-    let (admin, settings) = (
-        at.get("bottlerocket.enableAdminContainer"),
-        at.get("bottlerocket.settings"),
-    );
+    let (admin, settings) = (at.get("bottlerocket.enableAdminContainer"), at.get("bottlerocket.settings"));
     if admin.is_false() && group.allows_ssh() {
         admin.refuse("cannot be false with SSH, which runs in the admin container");
     }
@@ -221,17 +161,12 @@ fn check_bottlerocket(at: &Field, group: &Group) {
         return;
     }
     refuse_nulls(&settings);
-    for (_, kubernetes) in settings
-        .entries()
-        .into_iter()
-        .filter(|(key, _)| *key == "kubernetes")
-    {
+    for (_, kubernetes) in settings.entries().into_iter().filter(|(key, _)| *key == "kubernetes") {
         if !kubernetes.value.is_object() {
             kubernetes.refuse("must be a map");
         }
         for (key, setting) in kubernetes.entries() {
-            if let Some((_, origin)) = DERIVED_SETTINGS.iter().find(|(derived, _)| *derived == key)
-            {
+            if let Some((_, origin)) = DERIVED_SETTINGS.iter().find(|(derived, _)| *derived == key) {
                 setting.refuse(format!("is written by eksup, from {origin}"));
             } else if key == "max-pods" && group.max_pods_per_node.is_some() {
                 setting.refuse("cannot be used with `maxPodsPerNode`");
@@ -248,11 +183,7 @@ fn refuse_nulls(settings: &Field) {
             other => other.is_null(),
         }
     }
-    for (_, setting) in settings
-        .entries()
-        .into_iter()
-        .filter(|(_, setting)| has_null(setting.value))
-    {
+    for (_, setting) in settings.entries().into_iter().filter(|(_, setting)| has_null(setting.value)) {
         setting.refuse("holds an empty value, which TOML cannot express");
     }
 }

@@ -47,11 +47,7 @@ pub(super) struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub(super) fn root(findings: &'a Findings<'a>, value: &'a Value) -> Self {
-        Self {
-            findings,
-            path: String::new(),
-            value,
-        }
+        Self { findings, path: String::new(), value }
     }
 
     pub(super) fn file(&self) -> &'a ClusterFile {
@@ -59,37 +55,23 @@ impl<'a> Field<'a> {
     }
 
     pub(super) fn first_partition(&self, or_else: &str) -> &'a str {
-        self.findings
-            .first_partition
-            .get_or_init(|| or_else.to_owned())
+        self.findings.first_partition.get_or_init(|| or_else.to_owned())
     }
 
     /// The field at a dotted path below this one.
     pub(super) fn get(&self, path: &str) -> Self {
         let value = path.split('.').fold(self.value, |value, key| {
             #[cfg(test)]
-            assert!(
-                value.is_null() || value.get(key).is_some(),
-                "no field {path} in {}",
-                self.path
-            );
+            assert!(value.is_null() || value.get(key).is_some(), "no field {path} in {}", self.path);
             value.get(key).unwrap_or(&Value::Null)
         });
-        Self {
-            findings: self.findings,
-            path: key_path(&self.path, path),
-            value,
-        }
+        Self { findings: self.findings, path: key_path(&self.path, path), value }
     }
 
     pub(super) fn items(&self) -> Vec<Self> {
         let items = self.value.as_array().into_iter().flatten().enumerate();
         items
-            .map(|(index, value)| Self {
-                findings: self.findings,
-                path: format!("{}[{index}]", self.path),
-                value,
-            })
+            .map(|(index, value)| Self { findings: self.findings, path: format!("{}[{index}]", self.path), value })
             .collect()
     }
 
@@ -97,14 +79,7 @@ impl<'a> Field<'a> {
         let entries = self.value.as_object().into_iter().flatten();
         entries
             .map(|(key, value)| {
-                (
-                    key.as_str(),
-                    Self {
-                        findings: self.findings,
-                        path: key_path(&self.path, key),
-                        value,
-                    },
-                )
+                (key.as_str(), Self { findings: self.findings, path: key_path(&self.path, key), value })
             })
             .collect()
     }
@@ -168,17 +143,9 @@ impl<'a> Field<'a> {
     }
 
     fn record(&self, message: String, hint: Option<String>) {
-        let Findings {
-            source,
-            problems,
-            refused,
-            ..
-        } = self.findings;
+        let Findings { source, problems, refused, .. } = self.findings;
         if !source.is_unread(&self.path) && refused.borrow_mut().insert(self.path.clone()) {
-            problems.borrow_mut().push(Problem {
-                hint,
-                ..source.problem(&self.path, message)
-            });
+            problems.borrow_mut().push(Problem { hint, ..source.problem(&self.path, message) });
         }
     }
 
@@ -191,19 +158,12 @@ impl<'a> Field<'a> {
 
     /// Refuses each of these fields that is set.
     pub(super) fn forbid(&self, fields: &[&str], message: &str) {
-        fields
-            .iter()
-            .map(|path| self.get(path))
-            .filter(Self::is_set)
-            .for_each(|field| field.refuse(message));
+        fields.iter().map(|path| self.get(path)).filter(Self::is_set).for_each(|field| field.refuse(message));
     }
 
     /// The same, for fields where `false` asks for something too.
     pub(super) fn forbid_stated(&self, fields: &[&str], message: &str) {
-        let stated = fields
-            .iter()
-            .map(|path| self.get(path))
-            .filter(|field| field.is_set() || field.is_false());
+        let stated = fields.iter().map(|path| self.get(path)).filter(|field| field.is_set() || field.is_false());
         stated.for_each(|field| field.refuse(message));
     }
 
@@ -237,20 +197,13 @@ impl<'a> Field<'a> {
 
     pub(super) fn one_of(&self, words: &[&str]) {
         if let Some(text) = self.text().filter(|text| !words.contains(text)) {
-            self.refuse_with(
-                format!("{} is not a valid value", quoted(text)),
-                choices(text, words),
-            );
+            self.refuse_with(format!("{} is not a valid value", quoted(text)), choices(text, words));
         }
     }
 
     pub(super) fn within(&self, range: RangeInclusive<i64>) {
         if let Some(number) = self.number().filter(|number| !range.contains(number)) {
-            self.refuse(format!(
-                "must be from {} to {}, not {number}",
-                range.start(),
-                range.end()
-            ));
+            self.refuse(format!("must be from {} to {}, not {number}", range.start(), range.end()));
         }
     }
 
@@ -285,10 +238,7 @@ impl<'a> Field<'a> {
 /// Refuses each field whose key an earlier one has.
 pub(super) fn distinct<'a>(keyed: impl IntoIterator<Item = (String, Field<'a>)>) {
     let mut first: HashMap<String, String> = HashMap::new();
-    for (key, field) in keyed
-        .into_iter()
-        .filter(|(key, field)| !key.is_empty() && field.is_sound())
-    {
+    for (key, field) in keyed.into_iter().filter(|(key, field)| !key.is_empty() && field.is_sound()) {
         match first.get(&key) {
             Some(earlier) => field.refuse(format!("repeats {earlier}")),
             None => drop(first.insert(key, field.path)),
@@ -297,11 +247,7 @@ pub(super) fn distinct<'a>(keyed: impl IntoIterator<Item = (String, Field<'a>)>)
 }
 
 pub(super) fn distinct_texts<'a>(fields: impl IntoIterator<Item = Field<'a>>) {
-    distinct(
-        fields
-            .into_iter()
-            .filter_map(|field| Some((field.text()?.to_owned(), field))),
-    );
+    distinct(fields.into_iter().filter_map(|field| Some((field.text()?.to_owned(), field))));
 }
 
 /// Refuses each item of a list whose `key` field repeats another's.
@@ -311,10 +257,7 @@ pub(super) fn distinct_by(list: &Field, key: &str) {
 
 /// Whether a text is not empty, and has only ASCII letters, digits and these marks.
 pub(super) fn made_of(text: &str, marks: &str) -> bool {
-    !text.is_empty()
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
 }
 
 pub(super) fn is_digits(text: &str) -> bool {

@@ -6,13 +6,7 @@ use super::{boot, iam, kubernetes, placement, scaling, tags, volume};
 use crate::spec::GroupKind;
 use crate::spec::file::Group;
 
-const MANAGED_ONLY: [&str; 5] = [
-    "instanceTypes",
-    "spot",
-    "releaseVersion",
-    "launchTemplate",
-    "nodeRepairConfig",
-];
+const MANAGED_ONLY: [&str; 5] = ["instanceTypes", "spot", "releaseVersion", "launchTemplate", "nodeRepairConfig"];
 const SELF_MANAGED_ONLY: [&str; 9] = [
     "instancesDistribution",
     "kubeletExtraConfig",
@@ -56,26 +50,12 @@ const IN_TEMPLATE: [&str; 28] = [
     "systemdUnits",
 ];
 /// The same, for switches whose `false` asks nothing of a template.
-const SWITCHES_IN_TEMPLATE: [&str; 4] = [
-    "ssh.allow",
-    "disablePodIMDS",
-    "enableDetailedMonitoring",
-    "efaEnabled",
-];
-const NEW_ROLE: [&str; 5] = [
-    "instanceRoleName",
-    "instanceRolePermissionsBoundary",
-    "attachPolicyARNs",
-    "attachPolicy",
-    "withAddonPolicies",
-];
+const SWITCHES_IN_TEMPLATE: [&str; 4] = ["ssh.allow", "disablePodIMDS", "enableDetailedMonitoring", "efaEnabled"];
+const NEW_ROLE: [&str; 5] =
+    ["instanceRoleName", "instanceRolePermissionsBoundary", "attachPolicyARNs", "attachPolicy", "withAddonPolicies"];
 
 pub(super) fn check(root: &Field) {
-    let fields = [
-        root.get("managedNodeGroups").items(),
-        root.get("nodeGroups").items(),
-    ]
-    .concat();
+    let fields = [root.get("managedNodeGroups").items(), root.get("nodeGroups").items()].concat();
     for ((kind, group), at) in root.file().groups().zip(&fields) {
         at.get("name").required().eks_name(63);
         check_kind(at, kind);
@@ -96,28 +76,18 @@ pub(super) fn check(root: &Field) {
 
 fn check_kind(at: &Field, kind: GroupKind) {
     if kind == GroupKind::SelfManaged {
-        for field in ["instanceTypes", "spot"]
-            .map(|path| at.get(path))
-            .iter()
-            .filter(|field| field.is_set())
-        {
-            field.refuse_with(
-                "is for managed groups only",
-                "a self-managed group has `instancesDistribution`",
-            );
+        for field in ["instanceTypes", "spot"].map(|path| at.get(path)).iter().filter(|field| field.is_set()) {
+            field.refuse_with("is for managed groups only", "a self-managed group has `instancesDistribution`");
         }
         return at.forbid(&MANAGED_ONLY, "is for managed groups only");
     }
-    at.forbid(
-        &SELF_MANAGED_ONLY,
-        "is for self-managed groups (`nodeGroups`) only",
-    );
+    at.forbid(&SELF_MANAGED_ONLY, "is for self-managed groups (`nodeGroups`) only");
     let template = at.get("launchTemplate");
     if template.value.is_object() {
         template.get("id").required().id("lt");
-        template.get("version").must_be("a version number", |text| {
-            is_digits(text) && !text.starts_with('0') && text.len() < 10
-        });
+        template
+            .get("version")
+            .must_be("a version number", |text| is_digits(text) && !text.starts_with('0') && text.len() < 10);
         let message = "belongs in the launch template that `launchTemplate` names";
         at.forbid_stated(&IN_TEMPLATE, message);
         at.forbid(&SWITCHES_IN_TEMPLATE, message);
@@ -126,61 +96,39 @@ fn check_kind(at: &Field, kind: GroupKind) {
 
 pub(super) fn check_instance_type(field: &Field) {
     field.must_be("an instance type such as m6i.large", |text| {
-        let is_part =
-            |part: &str| made_of(part, "-") && !part.contains(|c: char| c.is_ascii_uppercase());
-        text.split_once('.')
-            .is_some_and(|(family, size)| is_part(family) && is_part(size))
+        let is_part = |part: &str| made_of(part, "-") && !part.contains(|c: char| c.is_ascii_uppercase());
+        text.split_once('.').is_some_and(|(family, size)| is_part(family) && is_part(size))
     });
 }
 
 fn check_instances(at: &Field, kind: GroupKind) {
-    let (single, mixed) = (
-        at.get("instanceType"),
-        at.get("instancesDistribution.instanceTypes"),
-    );
+    let (single, mixed) = (at.get("instanceType"), at.get("instancesDistribution.instanceTypes"));
     if !single.is("mixed") {
         check_instance_type(&single);
-        let list = if kind == GroupKind::Managed {
-            "instanceTypes"
-        } else {
-            "instancesDistribution.instanceTypes"
-        };
+        let list = if kind == GroupKind::Managed { "instanceTypes" } else { "instancesDistribution.instanceTypes" };
         at.excludes(list, &["instanceType"]);
     } else if mixed.is_unset() {
         single.refuse("`mixed` needs `instancesDistribution.instanceTypes`");
     }
-    at.get("instanceTypes")
-        .at_most(20)
-        .each_distinct(check_instance_type);
+    at.get("instanceTypes").at_most(20).each_distinct(check_instance_type);
     tags::check_value(&at.get("instanceName"));
     tags::check_value(&at.get("instancePrefix"));
     at.get("placement.groupName")
         .at_most(255)
-        .must_be("a placement group's name", |text| {
-            !text.is_empty() && text.is_ascii()
-        });
+        .must_be("a placement group's name", |text| !text.is_empty() && text.is_ascii());
     if at.get("disableIMDSv1").is_false() {
-        at.forbid(
-            &["disablePodIMDS"],
-            "needs IMDSv2, which `disableIMDSv1: false` makes optional",
-        );
+        at.forbid(&["disablePodIMDS"], "needs IMDSv2, which `disableIMDSv1: false` makes optional");
     }
 }
 
 fn check_role(at: &Field) {
     let role = at.get("iam");
-    for given in ["instanceRoleARN", "instanceProfileARN"]
-        .into_iter()
-        .filter(|given| role.get(given).is_sound())
-    {
+    for given in ["instanceRoleARN", "instanceProfileARN"].into_iter().filter(|given| role.get(given).is_sound()) {
         role.excludes(given, &NEW_ROLE);
         at.excludes(&format!("iam.{given}"), &["ssh.enableSsm"]);
     }
     if at.get("disablePodIMDS").is_true() {
-        role.forbid(
-            &["withAddonPolicies"],
-            "is of no use to pods that `disablePodIMDS` keeps from the node's role",
-        );
+        role.forbid(&["withAddonPolicies"], "is of no use to pods that `disablePodIMDS` keeps from the node's role");
     }
     role.get("instanceRoleARN").arn(Arn::OwnRole);
     role.get("instanceProfileARN").arn(Arn::InstanceProfile);
@@ -193,26 +141,15 @@ fn check_ssh(at: &Field, group: &Group) {
     let ssh = at.get("ssh");
     if !group.allows_ssh() && !ssh.is_doubtful() {
         ssh.forbid(
-            &[
-                "publicKeyName",
-                "publicKey",
-                "publicKeyPath",
-                "sourceSecurityGroupIds",
-            ],
+            &["publicKeyName", "publicKey", "publicKeyPath", "sourceSecurityGroupIds"],
             "does nothing unless `ssh.allow` is true",
         );
     }
     ssh.excludes("publicKeyName", &["publicKey", "publicKeyPath"]);
     ssh.excludes("publicKey", &["publicKeyPath"]);
-    ssh.get("publicKeyName")
-        .at_most(255)
-        .must_be("a key pair's name", |text| {
-            !text.is_empty() && text.is_ascii()
-        });
-    ssh.get("publicKeyPath")
-        .must_be("a path", |text| !text.is_empty());
-    ssh.get("sourceSecurityGroupIds")
-        .each_distinct(|group| group.id("sg"));
+    ssh.get("publicKeyName").at_most(255).must_be("a key pair's name", |text| !text.is_empty() && text.is_ascii());
+    ssh.get("publicKeyPath").must_be("a path", |text| !text.is_empty());
+    ssh.get("sourceSecurityGroupIds").each_distinct(|group| group.id("sg"));
     let key = ssh.get("publicKey");
     // The text is never quoted, in case it is the private half.
     if key.text().is_some_and(|text| !matches!(text.split_whitespace().collect::<Vec<_>>().as_slice(), ["ssh-rsa" | "ssh-ed25519", body, ..] if made_of(body, "+/="))) {
@@ -230,9 +167,6 @@ fn check_security_groups(at: &Field, group: &Group) {
     if group.allows_ssh() || at.get("efaEnabled").is_true() {
         local.refuse("cannot be false with SSH or EFA, whose rules go in the nodes' own group");
     } else if groups.get("withShared").is_false() && attached.is_unset() {
-        groups.refuse_with(
-            "leaves the nodes with no security group",
-            "list one in `attachIDs`",
-        );
+        groups.refuse_with("leaves the nodes with no security group", "list one in `attachIDs`");
     }
 }

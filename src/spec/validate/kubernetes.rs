@@ -4,8 +4,10 @@ use super::field::{Field, distinct, made_of};
 use crate::spec::GroupKind;
 use crate::spec::file::Group;
 
-const KEY_RULE: &str = "an optional DNS name and `/`, then up to 63 letters, digits and `-_.` that start and end with a letter or digit";
-const VALUE_RULE: &str = "a valid value: use up to 63 letters, digits and `-_.`, and start and end with a letter or digit";
+const KEY_RULE: &str =
+    "an optional DNS name and `/`, then up to 63 letters, digits and `-_.` that start and end with a letter or digit";
+const VALUE_RULE: &str =
+    "a valid value: use up to 63 letters, digits and `-_.`, and start and end with a letter or digit";
 /// EKS's limit on a managed group's labels, and on its taints.
 const MAX_PER_GROUP: usize = 50;
 const MAX_MANAGED_KEY: usize = 63;
@@ -29,9 +31,7 @@ fn is_value(text: &str) -> bool {
 }
 
 fn is_dns_part(text: &str) -> bool {
-    made_of(text, "-")
-        && !text.contains(|c: char| c.is_ascii_uppercase())
-        && text.trim_matches('-') == text
+    made_of(text, "-") && !text.contains(|c: char| c.is_ascii_uppercase()) && text.trim_matches('-') == text
 }
 
 fn is_dns_name(text: &str) -> bool {
@@ -45,24 +45,17 @@ fn is_key(text: &str) -> bool {
 
 impl Field<'_> {
     pub(super) fn namespace(&self) {
-        self.at_most(63).must_be(
-            "a valid namespace: use lower-case letters, digits and `-`",
-            is_dns_part,
-        );
+        self.at_most(63).must_be("a valid namespace: use lower-case letters, digits and `-`", is_dns_part);
     }
 
     pub(super) fn namespace_pattern(&self) {
-        self.at_most(63).must_be(
-            "a valid namespace: use lower-case letters, digits, `-` and wildcards",
-            |text| is_dns_part(&text.replace(['*', '?'], "x")),
-        );
+        self.at_most(63).must_be("a valid namespace: use lower-case letters, digits, `-` and wildcards", |text| {
+            is_dns_part(&text.replace(['*', '?'], "x"))
+        });
     }
 
     pub(super) fn object_name(&self) {
-        self.must_be(
-            "a valid Kubernetes name: use up to 253 lower-case letters, digits, `-` and `.`",
-            is_dns_name,
-        );
+        self.must_be("a valid Kubernetes name: use up to 253 lower-case letters, digits, `-` and `.`", is_dns_name);
     }
 }
 
@@ -74,17 +67,17 @@ pub(super) fn check_keys(map: &Field) {
 
 pub(super) fn check_labels(labels: &Field) {
     check_keys(labels);
-    labels
-        .entries()
-        .iter()
-        .for_each(|(_, label)| label.must_be(VALUE_RULE, is_value));
+    labels.entries().iter().for_each(|(_, label)| label.must_be(VALUE_RULE, is_value));
 }
 
 pub(super) fn check_node_labels(labels: &Field, kind: GroupKind, group: &Group) {
     check_labels(labels);
     let all = group.node_labels(&labels.file().metadata.name);
     if all.len() > MAX_PER_GROUP {
-        labels.refuse(format!("makes {} labels with the two that name the cluster and group; the limit is {MAX_PER_GROUP}", all.len()));
+        labels.refuse(format!(
+            "makes {} labels with the two that name the cluster and group; the limit is {MAX_PER_GROUP}",
+            all.len()
+        ));
     }
     for (key, label) in labels.entries() {
         if all.get(key).is_some_and(|value| !label.is(value)) {
@@ -102,56 +95,34 @@ pub(super) fn check_node_labels(labels: &Field, kind: GroupKind, group: &Group) 
 }
 
 fn check_managed_label(key: &str, label: &Field) {
-    if let Some(reserved) = ["kubernetes.io/", "k8s.io/", "eks.amazonaws.com/"]
-        .iter()
-        .find(|domain| key.contains(*domain))
+    if let Some(reserved) =
+        ["kubernetes.io/", "k8s.io/", "eks.amazonaws.com/"].iter().find(|domain| key.contains(*domain))
     {
-        label.refuse_with(
-            format!("EKS reserves `{reserved}` in a managed group's labels"),
-            "use a domain of your own",
-        );
+        label.refuse_with(format!("EKS reserves `{reserved}` in a managed group's labels"), "use a domain of your own");
     } else if key.len() > MAX_MANAGED_KEY {
-        label.refuse(format!(
-            "EKS limits a managed group's label keys to {MAX_MANAGED_KEY} characters"
-        ));
+        label.refuse(format!("EKS limits a managed group's label keys to {MAX_MANAGED_KEY} characters"));
     } else if label.is("") {
-        label.refuse_with(
-            "EKS refuses an empty value on a managed group",
-            "give it a value such as \"true\"",
-        );
+        label.refuse_with("EKS refuses an empty value on a managed group", "give it a value such as \"true\"");
     }
 }
 
 fn kubelet_may_set(key: &str) -> bool {
     let domain = key.split_once('/').map_or("", |(domain, _)| domain);
-    let is_under = |parent: &str| {
-        domain
-            .strip_suffix(parent)
-            .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-    };
+    let is_under =
+        |parent: &str| domain.strip_suffix(parent).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
     let is_reserved = is_under("kubernetes.io") || is_under("k8s.io");
-    !is_reserved
-        || is_under("node.kubernetes.io")
-        || is_under("kubelet.kubernetes.io")
-        || KUBELET_LABELS.contains(&key)
+    !is_reserved || is_under("node.kubernetes.io") || is_under("kubelet.kubernetes.io") || KUBELET_LABELS.contains(&key)
 }
 
 pub(super) fn check_taints(taints: &Field, kind: GroupKind, group: &Group) {
     let items = taints.at_most(MAX_PER_GROUP).items();
     for taint in &items {
-        taint
-            .get("key")
-            .required()
-            .must_be(&format!("a valid key, which is {KEY_RULE}"), is_key);
+        taint.get("key").required().must_be(&format!("a valid key, which is {KEY_RULE}"), is_key);
         if kind == GroupKind::Managed {
             taint.get("key").at_most(MAX_MANAGED_KEY);
         }
         taint.get("value").must_be(VALUE_RULE, is_value);
     }
-    let named = group
-        .taints
-        .iter()
-        .zip(items)
-        .filter(|(taint, _)| !taint.key.is_empty());
+    let named = group.taints.iter().zip(items).filter(|(taint, _)| !taint.key.is_empty());
     distinct(named.map(|(taint, field)| (format!("{}:{}", taint.key, taint.effect()), field)));
 }

@@ -28,23 +28,16 @@ pub(super) fn check(root: &Field) {
 /// Whether the network exists already, or would if the reader had understood the file.
 pub(super) fn may_be_given(root: &Field) -> bool {
     root.file().has_given_network()
-        || ["vpc.id", "vpc.subnets", "existingCluster"]
-            .iter()
-            .any(|path| !root.get(path).is_unset())
+        || ["vpc.id", "vpc.subnets", "existingCluster"].iter().any(|path| !root.get(path).is_unset())
 }
 
 /// The zone that the file states for a subnet.
 pub(super) fn zone_of<'a>((key, subnet): (&'a String, &'a SubnetEntry)) -> Option<&'a str> {
-    subnet
-        .az
-        .as_deref()
-        .or(region_of_zone(key).map(|_| key.as_str()))
+    subnet.az.as_deref().or(region_of_zone(key).map(|_| key.as_str()))
 }
 
 fn range(field: &Field) -> Option<IpNet> {
-    field.must_be("an address range such as 10.0.0.0/16", |text| {
-        text.parse::<IpNet>().is_ok()
-    });
+    field.must_be("an address range such as 10.0.0.0/16", |text| text.parse::<IpNet>().is_ok());
     let range: IpNet = field.text()?.parse().ok()?;
     if range != range.trunc() {
         field.refuse_with(
@@ -58,11 +51,7 @@ fn range(field: &Field) -> Option<IpNet> {
 fn ipv4_range(field: &Field, prefixes: RangeInclusive<u8>) -> Option<Ipv4Net> {
     match range(field)? {
         IpNet::V4(range) if prefixes.contains(&range.prefix_len()) => return Some(range),
-        _ => field.refuse(format!(
-            "must be an IPv4 range from /{} to /{}",
-            prefixes.start(),
-            prefixes.end()
-        )),
+        _ => field.refuse(format!("must be an IPv4 range from /{} to /{}", prefixes.start(), prefixes.end())),
     }
     None
 }
@@ -79,12 +68,7 @@ fn check_new(root: &Field, vpc: &Field) {
         zones.refuse("EKS needs at least two zones");
     }
     vpc.forbid(
-        &[
-            "controlPlaneSubnetIDs",
-            "securityGroup",
-            "controlPlaneSecurityGroupIDs",
-            "sharedNodeSecurityGroup",
-        ],
+        &["controlPlaneSubnetIDs", "securityGroup", "controlPlaneSecurityGroupIDs", "sharedNodeSecurityGroup"],
         "names something in an existing VPC, so it needs `vpc.subnets`",
     );
 }
@@ -96,38 +80,20 @@ fn check_given(root: &Field, vpc: &Field) {
     );
     vpc.get("id").id("vpc");
     ipv4_range(&vpc.get("cidr"), 16..=28);
-    let subnets = [
-        vpc.get("subnets.public").entries(),
-        vpc.get("subnets.private").entries(),
-    ]
-    .concat();
-    subnets
-        .iter()
-        .for_each(|(key, subnet)| check_subnet(vpc, key, subnet));
+    let subnets = [vpc.get("subnets.public").entries(), vpc.get("subnets.private").entries()].concat();
+    subnets.iter().for_each(|(key, subnet)| check_subnet(vpc, key, subnet));
     distinct_texts(subnets.iter().map(|(_, subnet)| subnet.get("id")));
 
     if !root.get("existingCluster").is_unset() || !vpc.get("controlPlaneSubnetIDs").is_unset() {
         return;
     }
     let given = &root.file().vpc.subnets;
-    let (field, zones): (_, Vec<_>) = if vpc.get("controlPlaneOnPrivateSubnets").is_true()
-        || root.get("privateCluster.enabled").is_true()
-    {
-        (
-            vpc.get("subnets.private"),
-            given.private.iter().map(zone_of).collect(),
-        )
-    } else {
-        (
-            vpc.get("subnets"),
-            given
-                .public
-                .iter()
-                .chain(&given.private)
-                .map(zone_of)
-                .collect(),
-        )
-    };
+    let (field, zones): (_, Vec<_>) =
+        if vpc.get("controlPlaneOnPrivateSubnets").is_true() || root.get("privateCluster.enabled").is_true() {
+            (vpc.get("subnets.private"), given.private.iter().map(zone_of).collect())
+        } else {
+            (vpc.get("subnets"), given.public.iter().chain(&given.private).map(zone_of).collect())
+        };
     let known: Option<BTreeSet<&str>> = zones.iter().copied().collect();
     if known.map_or(zones.len(), |known| known.len()) < 2 && !field.is_doubtful() {
         field.refuse("the control plane needs subnets in at least two zones");
@@ -140,16 +106,12 @@ fn check_subnet(vpc: &Field, key: &str, subnet: &Field) {
     zone.zone();
     ipv4_range(&cidr, 16..=28);
     let keys_region = region_of_zone(key);
-    if let Some(region) = subnet
-        .region()
-        .filter(|region| keys_region.is_some_and(|other| other != *region))
-    {
+    if let Some(region) = subnet.region().filter(|region| keys_region.is_some_and(|other| other != *region)) {
         subnet.refuse(format!("is not a zone of {region}"));
     } else if keys_region.is_some() && zone.is_set() && !zone.is(key) {
         zone.refuse(format!("contradicts the subnet's key, {key}"));
     }
-    let can_be_found = !vpc.get("id").is_unset()
-        && (keys_region.is_some() || !zone.is_unset() || !cidr.is_unset());
+    let can_be_found = !vpc.get("id").is_unset() && (keys_region.is_some() || !zone.is_unset() || !cidr.is_unset());
     if id.is_unset() && !can_be_found && !subnet.is_doubtful() {
         subnet.refuse("needs an `id`, or else `vpc.id` and a zone or `cidr` to find it by");
     }
@@ -160,18 +122,11 @@ fn check_control_plane(vpc: &Field) {
     vpc.excludes("controlPlaneSubnetIDs", &["controlPlaneOnPrivateSubnets"]);
     vpc.get("securityGroup").id("sg");
     vpc.get("sharedNodeSecurityGroup").id("sg");
-    vpc.get("controlPlaneSecurityGroupIDs")
-        .at_most(5)
-        .each_distinct(|group| group.id("sg"));
-    vpc.get("controlPlaneEgressMode")
-        .one_of(&["AWS_MANAGED", "CUSTOMER_ROUTED"]);
+    vpc.get("controlPlaneSecurityGroupIDs").at_most(5).each_distinct(|group| group.id("sg"));
+    vpc.get("controlPlaneEgressMode").one_of(&["AWS_MANAGED", "CUSTOMER_ROUTED"]);
     let subnets = vpc.get("controlPlaneSubnetIDs");
     subnets.each_distinct(|subnet| subnet.id("subnet"));
-    if subnets
-        .value
-        .as_array()
-        .is_some_and(|subnets| subnets.len() < 2)
-    {
+    if subnets.value.as_array().is_some_and(|subnets| subnets.len() < 2) {
         subnets.refuse("the control plane needs subnets in at least two zones");
     }
     let manage_rules = vpc.get("manageSharedNodeSecurityGroupRules");
@@ -181,15 +136,9 @@ fn check_control_plane(vpc: &Field) {
 }
 
 fn check_endpoints(root: &Field) {
-    let (endpoints, allowed) = (
-        root.get("vpc.clusterEndpoints"),
-        root.get("vpc.publicAccessCIDRs"),
-    );
+    let (endpoints, allowed) = (root.get("vpc.clusterEndpoints"), root.get("vpc.publicAccessCIDRs"));
     if endpoints.get("publicAccess").is_false() {
-        root.forbid(
-            &["vpc.publicAccessCIDRs"],
-            "does nothing while `clusterEndpoints.publicAccess` is false",
-        );
+        root.forbid(&["vpc.publicAccessCIDRs"], "does nothing while `clusterEndpoints.publicAccess` is false");
         if endpoints.get("privateAccess").is_false() && endpoints.get("privateAccess").is_sound() {
             endpoints.refuse("turns off both endpoints, so nothing could reach the cluster");
         }
@@ -208,30 +157,19 @@ fn check_endpoints(root: &Field) {
 
 fn check_private_cluster(root: &Field) {
     let private = root.get("privateCluster");
-    private.enables(
-        "enabled",
-        &["skipEndpointCreation", "additionalEndpointServices"],
-    );
+    private.enables("enabled", &["skipEndpointCreation", "additionalEndpointServices"]);
     private.excludes("skipEndpointCreation", &["additionalEndpointServices"]);
-    private
-        .get("additionalEndpointServices")
-        .each_distinct(|service| {
-            service.must_be("a service's short name, such as `autoscaling`", |text| {
-                made_of(text, "-.") && !text.starts_with("com.")
-            });
+    private.get("additionalEndpointServices").each_distinct(|service| {
+        service.must_be("a service's short name, such as `autoscaling`", |text| {
+            made_of(text, "-.") && !text.starts_with("com.")
         });
+    });
     if !private.get("enabled").is_true() {
         return;
     }
     let message = "contradicts `privateCluster.enabled`";
-    root.forbid(
-        &["vpc.clusterEndpoints.publicAccess", "vpc.publicAccessCIDRs"],
-        message,
-    );
-    let (nat, private_access) = (
-        root.get("vpc.nat.gateway"),
-        root.get("vpc.clusterEndpoints.privateAccess"),
-    );
+    root.forbid(&["vpc.clusterEndpoints.publicAccess", "vpc.publicAccessCIDRs"], message);
+    let (nat, private_access) = (root.get("vpc.nat.gateway"), root.get("vpc.clusterEndpoints.privateAccess"));
     if nat.is_set() && !nat.is("Disable") {
         nat.refuse(message);
     }
@@ -239,10 +177,7 @@ fn check_private_cluster(root: &Field) {
         private_access.refuse(message);
     }
     if !may_be_given(root) {
-        private.forbid(
-            &["skipEndpointCreation"],
-            "needs `vpc.subnets`: a new VPC has no endpoints of its own",
-        );
+        private.forbid(&["skipEndpointCreation"], "needs `vpc.subnets`: a new VPC has no endpoints of its own");
     }
 }
 
@@ -251,13 +186,9 @@ fn check_family(root: &Field) {
     if !family.is("IPv6") {
         return;
     }
-    root.forbid(
-        &["kubernetesNetworkConfig.serviceIPv4CIDR"],
-        "cannot be used with `ipFamily: IPv6`",
-    );
+    root.forbid(&["kubernetesNetworkConfig.serviceIPv4CIDR"], "cannot be used with `ipFamily: IPv6`");
     if root.get("vpc.autoAllocateIPv6").is_false() && !may_be_given(root) {
-        root.get("vpc.autoAllocateIPv6")
-            .refuse("contradicts `ipFamily: IPv6`");
+        root.get("vpc.autoAllocateIPv6").refuse("contradicts `ipFamily: IPv6`");
     }
     if root.partition() == Some("aws-cn") {
         family.refuse("EKS has no IPv6 clusters in China");
@@ -271,10 +202,7 @@ fn check_service_range(root: &Field) {
     };
     let cidr = root.get("vpc.cidr");
     let default = (!may_be_given(root) && cidr.is_unset()).then_some(NEW_VPC_RANGE);
-    let vpc = cidr
-        .text()
-        .or(default)
-        .and_then(|text| text.parse::<Ipv4Net>().ok());
+    let vpc = cidr.text().or(default).and_then(|text| text.parse::<Ipv4Net>().ok());
     if !is_private(services) {
         field.refuse("must lie within 10.0.0.0/8, 172.16.0.0/12 or 192.168.0.0/16");
     } else if let Some(vpc) = vpc.filter(|vpc| vpc.contains(&services) || services.contains(vpc)) {

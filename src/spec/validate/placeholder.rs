@@ -24,13 +24,8 @@ const FREE_TEXT: [&str; 15] = [
 /// Maps whose keys are the user's, and so never name one of the fields above.
 const OPEN_MAPS: [&str; 4] = ["labels", "tags", "public", "private"];
 /// What the authenticator fills in for each session.
-const SESSION_TEMPLATES: [&str; 5] = [
-    "{{SessionName}}",
-    "{{SessionNameRaw}}",
-    "{{EC2PrivateDNSName}}",
-    "{{AccountID}}",
-    "{{AccessKeyID}}",
-];
+const SESSION_TEMPLATES: [&str; 5] =
+    ["{{SessionName}}", "{{SessionNameRaw}}", "{{EC2PrivateDNSName}}", "{{AccountID}}", "{{AccessKeyID}}"];
 
 pub(super) fn check(root: &Field) {
     search(root, false);
@@ -52,21 +47,13 @@ fn search(field: &Field, is_open_map: bool) {
 /// For a Kubernetes user or group, which may hold the authenticator's own templates.
 pub(super) fn check_subject(field: &Field) {
     let text = field.text().unwrap_or_default().to_owned();
-    refuse_in(
-        field,
-        &SESSION_TEMPLATES
-            .iter()
-            .fold(text, |text, template| text.replace(template, "")),
-    );
+    refuse_in(field, &SESSION_TEMPLATES.iter().fold(text, |text, template| text.replace(template, "")));
 }
 
 /// For an IAM policy, which has variables of its own, such as `${aws:username}`.
 pub(super) fn check_policy(field: &Field) {
     field.items().iter().for_each(check_policy);
-    field
-        .entries()
-        .iter()
-        .for_each(|(_, entry)| check_policy(entry));
+    field.entries().iter().for_each(|(_, entry)| check_policy(entry));
     let Some(text) = field.text() else { return };
     let is_iams = |name: &str| name.contains(':') || ["*", "?", "$"].contains(&name);
     let mut pieces = text.split("${");
@@ -80,9 +67,7 @@ pub(super) fn check_policy(field: &Field) {
     // API Gateway's ARNs hold `$default` and `$connect`.
     refuse_in(
         field,
-        &["$default", "$connect", "$disconnect", "$LATEST"]
-            .iter()
-            .fold(rest, |rest, word| rest.replace(word, "")),
+        &["$default", "$connect", "$disconnect", "$LATEST"].iter().fold(rest, |rest, word| rest.replace(word, "")),
     );
 }
 

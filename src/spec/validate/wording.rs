@@ -8,24 +8,16 @@ pub(crate) fn quoted(text: &str) -> String {
 }
 
 /// The word that `typed` most likely misspells.
-pub(crate) fn closest<'a>(
-    typed: &str,
-    words: impl IntoIterator<Item = &'a str>,
-) -> Option<&'a str> {
+pub(crate) fn closest<'a>(typed: &str, words: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     if typed.len() > 64 {
         return None;
     }
     let fold = |word: &str| word.to_ascii_lowercase().replace(['-', '_'], "");
     let typed = fold(typed);
     let allowed = (typed.len() / 4).clamp(1, 3);
-    let near = words
-        .into_iter()
-        .filter(|word| word.len().abs_diff(typed.len()) <= allowed + 3);
+    let near = words.into_iter().filter(|word| word.len().abs_diff(typed.len()) <= allowed + 3);
     let distances = near.map(|word| (strsim::osa_distance(&typed, &fold(word)), word));
-    distances
-        .filter(|(distance, _)| *distance <= allowed)
-        .min()
-        .map(|(_, word)| word)
+    distances.filter(|(distance, _)| *distance <= allowed).min().map(|(_, word)| word)
 }
 
 /// What to type in place of a word that is not among `words`.
@@ -41,13 +33,8 @@ pub(crate) const FILL_IN: &str = "put the real value here; eksup expands no vari
 
 /// The complaint about a text that holds `${VAR}`, `$VAR`, `<your-name>` or `{{ x }}`.
 pub(crate) fn placeholder(text: &str) -> Option<String> {
-    let encloses = |open, close| {
-        text.split_once(open)
-            .is_some_and(|(_, rest): (_, &str)| rest.contains(close))
-    };
-    let starts_variable =
-        |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() || "{(_".contains(c));
-    let found =
-        text.split('$').skip(1).any(starts_variable) || encloses("<", ">") || encloses("{{", "}}");
+    let encloses = |open, close| text.split_once(open).is_some_and(|(_, rest): (_, &str)| rest.contains(close));
+    let starts_variable = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphabetic() || "{(_".contains(c));
+    let found = text.split('$').skip(1).any(starts_variable) || encloses("<", ">") || encloses("{{", "}}");
     found.then(|| format!("{} holds a placeholder", quoted(text)))
 }

@@ -13,10 +13,7 @@ pub(super) fn check(root: &Field) {
     }
     let accounts = root.get("iam.serviceAccounts").items();
     accounts.iter().for_each(check_service_account);
-    let keys = stated
-        .service_accounts
-        .iter()
-        .map(|account| account_key(account.namespace(), &account.metadata.name));
+    let keys = stated.service_accounts.iter().map(|account| account_key(account.namespace(), &account.metadata.name));
     distinct(keys.zip(accounts));
 
     let identities = root.get("iam.podIdentityAssociations").items();
@@ -35,11 +32,7 @@ pub(super) fn check(root: &Field) {
 
 /// Empty, and so never a repeat, while the name is missing.
 fn account_key(namespace: &str, name: &str) -> String {
-    if name.is_empty() {
-        String::new()
-    } else {
-        format!("{namespace}/{name}")
-    }
+    if name.is_empty() { String::new() } else { format!("{namespace}/{name}") }
 }
 
 fn check_service_account(account: &Field) {
@@ -63,10 +56,9 @@ fn check_service_account(account: &Field) {
     account.excludes("roleOnly", &["metadata.labels", "metadata.annotations"]);
     account.get("attachRoleARN").arn(Arn::Role);
     account.get("permissionsBoundary").arn(Arn::Policy);
-    account.get("subjectPattern").must_be(
-        "a pattern of service account names, such as `app-*`",
-        |text| made_of(text, "-.*?"),
-    );
+    account
+        .get("subjectPattern")
+        .must_be("a pattern of service account names, such as `app-*`", |text| made_of(text, "-.*?"));
     iam::check_policy_arns(&account.get("attachPolicyARNs"));
     iam::check_inline_policy(&account.get("attachPolicy"));
     tags::check_with_clusters(&account.get("tags"));
@@ -77,13 +69,7 @@ pub(super) fn check_pod_identity(identity: &Field) {
         identity.get("namespace").namespace();
     }
     identity.get("serviceAccountName").required().object_name();
-    identity.needs_any(&[
-        "permissionPolicyARNs",
-        "permissionPolicy",
-        "wellKnownPolicies",
-        "roleARN",
-        "targetRoleARN",
-    ]);
+    identity.needs_any(&["permissionPolicyARNs", "permissionPolicy", "wellKnownPolicies", "roleARN", "targetRoleARN"]);
     identity.excludes(
         "roleARN",
         &[
@@ -107,28 +93,14 @@ pub(super) fn check_pod_identity(identity: &Field) {
 
 fn check_fargate(root: &Field) {
     let (iam, profiles) = (root.get("iam"), root.get("fargateProfiles"));
-    let (role, boundary) = (
-        "fargatePodExecutionRoleARN",
-        "fargatePodExecutionRolePermissionsBoundary",
-    );
+    let (role, boundary) = ("fargatePodExecutionRoleARN", "fargatePodExecutionRolePermissionsBoundary");
     iam.excludes(role, &[boundary]);
-    if !profiles.is_doubtful()
-        && profiles
-            .items()
-            .iter()
-            .all(|profile| profile.get("podExecutionRoleARN").is_set())
-    {
-        iam.forbid(
-            &[role, boundary],
-            "does nothing: no Fargate profile of this file uses it",
-        );
+    if !profiles.is_doubtful() && profiles.items().iter().all(|profile| profile.get("podExecutionRoleARN").is_set()) {
+        iam.forbid(&[role, boundary], "does nothing: no Fargate profile of this file uses it");
     }
     iam.get(role).arn(Arn::OwnRole);
     iam.get(boundary).arn(Arn::Policy);
-    profiles
-        .items()
-        .iter()
-        .for_each(|profile| check_profile(root, profile));
+    profiles.items().iter().for_each(|profile| check_profile(root, profile));
     distinct_by(&profiles, "name");
 }
 
@@ -144,10 +116,9 @@ fn check_profile(root: &Field, profile: &Field) {
             if !made_of(key, "-_./*?") {
                 label.refuse("a key has letters, digits, `-_./` and wildcards");
             }
-            label.must_be(
-                "a valid value: use letters, digits, `-_.` and wildcards",
-                |text| text.is_empty() || made_of(text, "-_.*?"),
-            );
+            label.must_be("a valid value: use letters, digits, `-_.` and wildcards", |text| {
+                text.is_empty() || made_of(text, "-_.*?")
+            });
         }
     }
     placement::check_subnets(root, &profile.get("subnets"), true);

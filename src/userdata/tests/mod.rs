@@ -22,16 +22,11 @@ const WINDOWS: &str = "WindowsServer2022CoreContainer";
 
 /// A group named `web`, with these fields of the file.
 fn group(fields: Value) -> Group {
-    Group {
-        name: "web".to_owned(),
-        ..serde_json::from_value(fields).unwrap()
-    }
+    Group { name: "web".to_owned(), ..serde_json::from_value(fields).unwrap() }
 }
 
 fn self_managed(fields: Value) -> String {
-    render(&group(fields), GroupKind::SelfManaged, &CLUSTER)
-        .unwrap()
-        .unwrap()
+    render(&group(fields), GroupKind::SelfManaged, &CLUSTER).unwrap().unwrap()
 }
 
 fn managed(fields: Value) -> Option<String> {

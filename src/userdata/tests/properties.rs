@@ -53,15 +53,10 @@ fn table() -> impl Strategy<Value = Value> {
         any::<i16>().prop_map(|number| Value::from(f64::from(number) / 4.0)),
         text().prop_map(Value::from),
     ];
-    let map = |values| {
-        prop::collection::vec((prop_oneof![text(), "[a-z]{1,3}"], values), 1..4)
-            .prop_map(Value::from_iter)
-    };
+    let map =
+        |values| prop::collection::vec((prop_oneof![text(), "[a-z]{1,3}"], values), 1..4).prop_map(Value::from_iter);
     let values = scalar.prop_recursive(3, 16, 3, move |inner| {
-        prop_oneof![
-            prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
-            map(inner)
-        ]
+        prop_oneof![prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from), map(inner)]
     });
     map(values.boxed())
 }

@@ -21,19 +21,10 @@ pub(super) fn parts(document: &str, content_type: &str) -> Vec<String> {
     let delimiter = format!("\n--{}", headers.split('"').nth(1).unwrap());
     let body = format!("\n{body}");
     let body = body.strip_suffix(&format!("{delimiter}--\n")).unwrap();
-    let parts = body
-        .split(&delimiter)
-        .skip(1)
-        .map(|part| part.split_once("\n\n").unwrap());
+    let parts = body.split(&delimiter).skip(1).map(|part| part.split_once("\n\n").unwrap());
     parts
         .filter(|(headers, _)| headers.contains(content_type))
-        .map(|(headers, body)| {
-            if headers.contains("base64") {
-                decode(body)
-            } else {
-                body.to_owned()
-            }
-        })
+        .map(|(headers, body)| if headers.contains("base64") { decode(body) } else { body.to_owned() })
         .collect()
 }
 
@@ -43,35 +34,17 @@ pub(super) fn scripts(document: &str) -> Vec<String> {
 
 pub(super) fn node_configs(document: &str) -> Vec<Value> {
     let parts = parts(document, "application/node.eks.aws");
-    parts
-        .iter()
-        .map(|part| yaml::parse(part).unwrap())
-        .collect()
+    parts.iter().map(|part| yaml::parse(part).unwrap()).collect()
 }
 
 pub(super) fn cloud_init_files(document: &str) -> Files {
     let config = yaml::parse(&parts(document, "text/cloud-config")[0]).unwrap();
     let read = |file: &Value| {
         let text = |key: &str| file[key].as_str().unwrap().to_owned();
-        let content = if file["encoding"] == "b64" {
-            decode(&text("content"))
-        } else {
-            text("content")
-        };
-        (
-            text("path"),
-            (
-                content,
-                u64::from_str_radix(&text("permissions"), 8).unwrap(),
-            ),
-        )
+        let content = if file["encoding"] == "b64" { decode(&text("content")) } else { text("content") };
+        (text("path"), (content, u64::from_str_radix(&text("permissions"), 8).unwrap()))
     };
-    config["write_files"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(read)
-        .collect()
+    config["write_files"].as_array().unwrap().iter().map(read).collect()
 }
 
 pub(super) fn ignition_files(document: &str) -> Files {
@@ -79,27 +52,15 @@ pub(super) fn ignition_files(document: &str) -> Files {
     let read = |file: &Value| {
         let source = file["contents"]["source"].as_str().unwrap();
         let content = decode(source.strip_prefix("data:;base64,").unwrap());
-        (
-            file["path"].as_str().unwrap().to_owned(),
-            (content, file["mode"].as_u64().unwrap()),
-        )
+        (file["path"].as_str().unwrap().to_owned(), (content, file["mode"].as_u64().unwrap()))
     };
-    config["storage"]["files"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(read)
-        .collect()
+    config["storage"]["files"].as_array().unwrap().iter().map(read).collect()
 }
 
 pub(super) fn ignition_unit(document: &str, name: &str) -> Value {
     let config: Value = serde_json::from_str(document).unwrap();
     let units = config["systemd"]["units"].as_array().unwrap();
-    units
-        .iter()
-        .find(|unit| unit["name"] == name)
-        .unwrap()
-        .clone()
+    units.iter().find(|unit| unit["name"] == name).unwrap().clone()
 }
 
 pub(super) fn settings(document: &str) -> Value {
@@ -109,8 +70,7 @@ pub(super) fn settings(document: &str) -> Value {
 /// The script of the `. ([scriptblock]::Create(…))` at the start of `code`, and the code after it.
 pub(super) fn powershell_block(code: &str) -> (String, &str) {
     let code = code.strip_prefix(". ([scriptblock]::Create(").unwrap();
-    let encoded =
-        code.strip_prefix("[Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('");
+    let encoded = code.strip_prefix("[Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('");
     if let Some(encoded) = encoded {
         let (base64, rest) = encoded.split_once("'))))\n").unwrap();
         return (decode(base64), rest);

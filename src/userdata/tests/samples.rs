@@ -13,8 +13,7 @@ const AWKWARD: &str = "yes\n--eksup-0-part--\n\"$HOME\" 'a' \\ </powershell>\r\n
 const FOREIGN: &str = "naïve 日本 😀\n";
 
 fn everything() -> Value {
-    let service =
-        "[Service]\nEnvironmentFile=/etc/eksup/cluster.env\nExecStart=/bin/echo $CLUSTER_NAME\n";
+    let service = "[Service]\nEnvironmentFile=/etc/eksup/cluster.env\nExecStart=/bin/echo $CLUSTER_NAME\n";
     json!({
         "labels": { "tier": "web" },
         "taints": [{ "key": "dedicated", "value": "web" }],
@@ -50,10 +49,7 @@ fn samples_hold_their_files_and_fit_the_limit() {
         ("managed.mime", managed(everything()).unwrap()),
         ("full.ign", self_managed(flatcar)),
         ("least.mime", self_managed(json!({}))),
-        (
-            "least.ign",
-            self_managed(json!({ "ami": IMAGE, "bootstrapFormat": "ignition" })),
-        ),
+        ("least.ign", self_managed(json!({ "ami": IMAGE, "bootstrapFormat": "ignition" }))),
     ];
     assert_holds_the_files(&cloud_init_files(&samples[0].1));
     assert_holds_the_files(&cloud_init_files(&samples[1].1));
