@@ -1,0 +1,3 @@
+//! Drives the library and the binary against the local AWS. Run with `localstack/run cargo test`.
+
+mod support;
