@@ -19,7 +19,6 @@ def _configure_localstack(address: str) -> None:
         LOCALSTACK_HOST=address,
         FILESYSTEM_ROOT=str(Path.cwd() / "localstack"),
         SERVICES="ec2,iam,sts,ssm,logs,kms",
-        ALLOW_NONSTANDARD_REGIONS="1",
         DISABLE_EVENTS="1",
         SKIP_SSL_CERT_DOWNLOAD="1",
         DNS_ADDRESS="0",

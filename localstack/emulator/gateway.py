@@ -10,6 +10,7 @@ from typing import Any
 from localstack.aws import handlers
 from localstack.aws.api import CommonServiceException
 from localstack.aws.protocol.serializer import create_serializer
+from moto.utilities.utils import get_partition
 
 from emulator.core.base import AwsError, Json, not_modelled
 from emulator.core.dispatch import Call, serve
@@ -23,12 +24,15 @@ CLASSIC_ELB_VERSION = "2012-06-01"
 
 
 def install() -> None:
-    handlers.preprocess_request.append(_name_service)
-    handlers.serve_custom_service_request_handlers.append(_answer)
+    handlers.preprocess_request.append(_receive)
 
 
-def _name_service(chain: Any, context: Any, response: Any) -> None:
-    """Reads the service from the signature, which spares LocalStack loading every API model."""
+def _receive(chain: Any, context: Any, response: Any) -> None:
+    """Takes service and region from the signature.
+
+    LocalStack's later handlers would load every API model to guess the service, and would move
+    calls for other partitions to us-east-1.
+    """
     request = context.request
     if request.path.startswith("/_localstack/"):
         return
@@ -37,20 +41,20 @@ def _name_service(chain: Any, context: Any, response: Any) -> None:
     if service == "elasticloadbalancing":
         request.get_data()  # Keeps the body for the parser.
         service = "elb" if request.values.get("Version") == CLASSIC_ELB_VERSION else "elbv2"
-    if service in SERVICES:
-        context.service = service_model(service)
-    else:
+    if not scope or service not in SERVICES:
         error = not_modelled(f"the service {service!r}" if service else "unsigned requests")
         chain.respond(error.status, {"__type": error.code, "message": error.message})
-
-
-def _answer(chain: Any, context: Any, response: Any) -> None:
-    if not context.operation:
         return
+    context.service = service_model(service)
+    context.region, context.partition = scope["region"], get_partition(scope["region"])
+    handlers.parse_service_name(chain, context, response)
+    handlers.parse_service_request(chain, context, response)
     # Nothing that LocalStack does to a reply afterwards is needed, and parsing it again is slow.
     chain.terminate()
-    scope = SCOPE.search(context.request.headers["Authorization"])
-    assert scope, "_name_service lets only signed requests through"
+    _answer(scope, context, response)
+
+
+def _answer(scope: re.Match[str], context: Any, response: Any) -> None:
     service, action = context.service.service_name, context.operation.name
     caller = WORLD.principals.get(scope["key"])
     if not caller or caller.session_token != context.request.headers.get("X-Amz-Security-Token"):

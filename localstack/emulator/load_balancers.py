@@ -21,7 +21,9 @@ class Attachments(Store):
     def detach(self, balancer: str) -> None:
         """The interfaces linger, as on AWS, so a deleter has to wait or retry."""
         leaving = self._interfaces.pop(balancer, [])
-        self.region.after(self.region.delays.delete, lambda: interfaces.remove(self.region, leaving))
+        self.region.after(
+            self.region.delays.delete, lambda: interfaces.remove(self.region, leaving)
+        )
 
 
 @handles("elb", "CreateLoadBalancer")

@@ -28,6 +28,8 @@ def main(command: list[str]) -> int:
     runtime = install.runtime()
     with _scratch_folder() as scratch, _emulator(runtime, scratch) as urls:
         environment = {
+            # The Rust tests mostly wait, so more of them than there are cores can run at once.
+            "RUST_TEST_THREADS": "6",
             **_isolated(dict(os.environ), scratch),
             "AWS_ENDPOINT_URL": urls["aws"],
             "EKSUP_TEST_CONTROL": urls["control"],

@@ -94,7 +94,9 @@ class Account:
         self.configure(delays={"nodegroup": 0.2, "update": 0.3, "delete": 0.1, "addon": 0.1})
 
     def control(self, method: str, path: str, /, **body: Any) -> Any:
-        return control(method, f"/accounts/{self.keys['id']}/{path}", {"region": self.region, **body})
+        return control(
+            method, f"/accounts/{self.keys['id']}/{path}", {"region": self.region, **body}
+        )
 
     def configure(self, **settings: Any) -> None:
         self.control("PATCH", "settings", **settings)
@@ -109,7 +111,9 @@ class Account:
         principal = {"Service": f"{service}.amazonaws.com"}
         actions = ["sts:AssumeRole", "sts:TagSession"]
         trust = {"Statement": [{"Effect": "Allow", "Principal": principal, "Action": actions}]}
-        arn = self.iam.create_role(RoleName=name, AssumeRolePolicyDocument=json.dumps(trust))["Role"]["Arn"]
+        arn = self.iam.create_role(RoleName=name, AssumeRolePolicyDocument=json.dumps(trust))[
+            "Role"
+        ]["Arn"]
         for policy in policies:
             policy_arn = f"arn:{arn.split(':')[1]}:iam::aws:policy/{policy}"
             self.iam.attach_role_policy(RoleName=name, PolicyArn=policy_arn)
@@ -134,7 +138,9 @@ class Network:
         self.table, self.private_table = (
             ec2.create_route_table(VpcId=self.vpc)["RouteTable"]["RouteTableId"] for _ in range(2)
         )
-        ec2.create_route(RouteTableId=self.table, DestinationCidrBlock="0.0.0.0/0", GatewayId=self.gateway)
+        ec2.create_route(
+            RouteTableId=self.table, DestinationCidrBlock="0.0.0.0/0", GatewayId=self.gateway
+        )
         ec2.associate_route_table(RouteTableId=self.private_table, SubnetId=self.private)
         for subnet in self.public:
             ec2.associate_route_table(RouteTableId=self.table, SubnetId=subnet)
@@ -184,8 +190,12 @@ class Cluster:
         authority = base64.b64decode(described["certificateAuthority"]["data"]).decode()
         tls = ssl.create_default_context(cadata=authority)
         host = urlsplit(described["endpoint"]).netloc
-        with contextlib.closing(http.client.HTTPSConnection(host, context=tls, timeout=timeout)) as api:
-            api.request("GET", path, headers={"Authorization": f"Bearer {bearer}"} if bearer else {})
+        with contextlib.closing(
+            http.client.HTTPSConnection(host, context=tls, timeout=timeout)
+        ) as api:
+            api.request(
+                "GET", path, headers={"Authorization": f"Bearer {bearer}"} if bearer else {}
+            )
             return api.getresponse().status
 
     def admin(self, method: str, path: str, body: Json | None = None) -> Json:
@@ -201,7 +211,9 @@ class Cluster:
 
     def nodegroup(self, status: str) -> Json:
         def read() -> Json:
-            return self.eks.describe_nodegroup(clusterName="demo", nodegroupName="main")["nodegroup"]
+            return self.eks.describe_nodegroup(clusterName="demo", nodegroupName="main")[
+                "nodegroup"
+            ]
 
         until(lambda: read()["status"] == status)
         return read()
@@ -215,7 +227,9 @@ class Cluster:
             "cidr": described["kubernetesNetworkConfig"]["serviceIpv4Cidr"],
         }
         spec = {"cluster": cluster | overrides, "kubelet": {"flags": flags}}
-        return json.dumps({"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig", "spec": spec})
+        return json.dumps(
+            {"apiVersion": "node.eks.aws/v1alpha1", "kind": "NodeConfig", "spec": spec}
+        )
 
     def add_group(self, name: str, user_data: str, data: Json | None = None, **group: Any) -> None:
         """A self-managed group of one instance."""
@@ -227,7 +241,9 @@ class Cluster:
             "SecurityGroupIds": [self.describe()["resourcesVpcConfig"]["clusterSecurityGroupId"]],
             "UserData": base64.b64encode(user_data.encode()).decode(),
         }
-        account.ec2.create_launch_template(LaunchTemplateName=name, LaunchTemplateData=template | (data or {}))
+        account.ec2.create_launch_template(
+            LaunchTemplateName=name, LaunchTemplateData=template | (data or {})
+        )
         defaults = {"MinSize": 0, "MaxSize": 3, "DesiredCapacity": 1}
         account.autoscaling.create_auto_scaling_group(
             AutoScalingGroupName=name,
@@ -246,4 +262,7 @@ class Cluster:
         spec = {"minAvailable": min_available, "selector": {"matchLabels": {"app": "web"}}}
         budgets = "/apis/policy/v1/namespaces/default/poddisruptionbudgets"
         assert self.admin("POST", PODS, pod)["status"] == 201
-        assert self.admin("POST", budgets, {"metadata": {"name": "web"}, "spec": spec})["status"] == 201
+        assert (
+            self.admin("POST", budgets, {"metadata": {"name": "web"}, "spec": spec})["status"]
+            == 201
+        )

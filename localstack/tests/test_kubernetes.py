@@ -80,7 +80,9 @@ def test_kubectl_drains_a_node_as_far_as_a_budget_allows(cluster: Cluster, tmp_p
 
     def kubectl(*words: str) -> str:
         command = ["kubectl", f"--kubeconfig={tmp_path / 'config'}", *words]
-        return subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
+        return subprocess.run(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        ).stdout
 
     name, status, *_, version = kubectl("get", "nodes", "--no-headers").split()
     assert (status, version[:6]) == ("Ready", "v1.35.")
@@ -98,7 +100,9 @@ def test_a_load_balancer_goes_with_its_service(cluster: Cluster) -> None:
     elb = client("elb", account.keys)
     [balancer] = elb.describe_load_balancers()["LoadBalancerDescriptions"]
     assert balancer["VPCId"] == cluster.network.vpc
-    [tagged] = elb.describe_tags(LoadBalancerNames=[balancer["LoadBalancerName"]])["TagDescriptions"]
+    [tagged] = elb.describe_tags(LoadBalancerNames=[balancer["LoadBalancerName"]])[
+        "TagDescriptions"
+    ]
     assert {"Key": "kubernetes.io/service-name", "Value": "default/web"} in tagged["Tags"]
     with refused("LoadBalancerNotFound"):
         elb.describe_load_balancers(LoadBalancerNames=["other"])

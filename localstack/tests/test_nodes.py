@@ -26,7 +26,9 @@ def test_a_node_whose_role_is_not_mapped_never_joins(cluster: Cluster) -> None:
         Filters=[{"Name": "tag:aws:autoscaling:groupName", "Values": ["own"]}]
     )["Reservations"]
     assert reservation["Instances"][0]["IamInstanceProfile"]["Arn"].endswith("/node")
-    cluster.account.autoscaling.delete_auto_scaling_group(AutoScalingGroupName="own", ForceDelete=True)
+    cluster.account.autoscaling.delete_auto_scaling_group(
+        AutoScalingGroupName="own", ForceDelete=True
+    )
     until(lambda: not cluster.nodes())
 
 
@@ -47,7 +49,9 @@ def test_boot_data_and_the_network_must_be_right(cluster: Cluster) -> None:
         DestinationCidrBlock="0.0.0.0/0",
         NatGatewayId=nat["NatGatewayId"],
     )
-    assert [each["group"] for each in until(lambda: cluster.account.events("NodeReady"))] == ["route"]
+    assert [each["group"] for each in until(lambda: cluster.account.events("NodeReady"))] == [
+        "route"
+    ]
 
 
 def test_endpoints_are_a_way_out_for_bottlerocket_too(account: Account) -> None:

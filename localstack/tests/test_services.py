@@ -27,7 +27,12 @@ def test_a_nat_gateway_takes_time_and_pins_what_it_uses(account: Account) -> Non
     assert nat["State"] == "pending"
     assert ec2.create_nat_gateway(**request)["NatGateway"] == nat
     ec2.create_nat_gateway(**place)
-    until(lambda: [n["State"] for n in ec2.describe_nat_gateways()["NatGateways"]] == ["available", "failed"])
+    until(
+        lambda: (
+            [n["State"] for n in ec2.describe_nat_gateways()["NatGateways"]]
+            == ["available", "failed"]
+        )
+    )
     assert len(ec2.describe_nat_gateways(Filter=MINE)["NatGateways"]) == 1
     assert "AssociationId" in ec2.describe_addresses(Filters=MINE)["Addresses"][0]
     with refused("InvalidIPAddress.InUse"):
@@ -42,7 +47,14 @@ def test_a_nat_gateway_takes_time_and_pins_what_it_uses(account: Account) -> Non
 def test_a_network_comes_apart_only_in_order(account: Account) -> None:
     before = account.control("GET", "inventory")
     ec2, network = account.ec2, Network(account)
-    assert len(ec2.describe_route_tables(Filters=[{"Name": "vpc-id", "Values": [network.vpc]}])["RouteTables"]) == 3
+    assert (
+        len(
+            ec2.describe_route_tables(Filters=[{"Name": "vpc-id", "Values": [network.vpc]}])[
+                "RouteTables"
+            ]
+        )
+        == 3
+    )
     for subnet in [*network.public, network.private]:
         ec2.delete_subnet(SubnetId=subnet)
     for table in (network.table, network.private_table):
@@ -72,18 +84,27 @@ def test_rules_keep_their_ids_descriptions_and_tags(account: Account) -> None:
     assert rule["Description"] == "from b"
     [group] = ec2.describe_security_groups(GroupIds=[one])["SecurityGroups"]
     assert group["IpPermissions"][0]["UserIdGroupPairs"][0]["GroupId"] == two
-    ec2.revoke_security_group_ingress(GroupId=one, SecurityGroupRuleIds=[rule["SecurityGroupRuleId"]])
+    ec2.revoke_security_group_ingress(
+        GroupId=one, SecurityGroupRuleIds=[rule["SecurityGroupRuleId"]]
+    )
     ec2.delete_security_group(GroupId=two)
 
 
 def test_a_template_keeps_its_data_apart_from_its_tags(account: Account) -> None:
     ec2, name = account.ec2, {"LaunchTemplateName": "nodes"}
     data = {"UserData": "aGk=", "NetworkInterfaces": [{"DeviceIndex": 0, "Groups": ["sg-1"]}]}
-    ec2.create_launch_template(**name, LaunchTemplateData=data, TagSpecifications=tagged("launch-template"))
-    ec2.create_launch_template_version(**name, SourceVersion="1", LaunchTemplateData={"KeyName": "k"})
+    ec2.create_launch_template(
+        **name, LaunchTemplateData=data, TagSpecifications=tagged("launch-template")
+    )
+    ec2.create_launch_template_version(
+        **name, SourceVersion="1", LaunchTemplateData={"KeyName": "k"}
+    )
     versions = ec2.describe_launch_template_versions(**name)["LaunchTemplateVersions"]
     assert [each["LaunchTemplateData"] for each in versions] == [{**data, "KeyName": "k"}, data]
-    assert ec2.describe_launch_templates(Filters=MINE)["LaunchTemplates"][0]["DefaultVersionNumber"] == 1
+    assert (
+        ec2.describe_launch_templates(Filters=MINE)["LaunchTemplates"][0]["DefaultVersionNumber"]
+        == 1
+    )
 
 
 def test_images_types_and_zones(account: Account) -> None:
@@ -169,7 +190,10 @@ def test_faults_strike_the_calls_that_they_name(account: Account) -> None:
     for block in ("10.1.0.0/16", "10.2.0.0/16"):
         with pytest.raises(BotoCoreError):
             ec2.create_vpc(CidrBlock=block)
-    assert {vpc["CidrBlock"] for vpc in ec2.describe_vpcs()["Vpcs"]} == {"172.31.0.0/16", "10.1.0.0/16"}
+    assert {vpc["CidrBlock"] for vpc in ec2.describe_vpcs()["Vpcs"]} == {
+        "172.31.0.0/16",
+        "10.1.0.0/16",
+    }
 
 
 def test_ec2_can_lag(account: Account) -> None:

@@ -164,7 +164,9 @@ class Group:
                 {"ProcessName": name, "SuspensionReason": "User suspended"}
                 for name in sorted(self.suspended)
             ],
-            "EnabledMetrics": [{"Metric": m, "Granularity": "1Minute"} for m in sorted(self.metrics)],
+            "EnabledMetrics": [
+                {"Metric": m, "Granularity": "1Minute"} for m in sorted(self.metrics)
+            ],
         }
 
     def set_tag(self, key: str, value: str, propagate: bool) -> None:
@@ -260,7 +262,10 @@ class Group:
         while candidates:
             member = min(
                 candidates,
-                key=lambda m: (-load[m.machine.subnet.availability_zone], int(m.template["Version"])),
+                key=lambda m: (
+                    -load[m.machine.subnet.availability_zone],
+                    int(m.template["Version"]),
+                ),
             )
             load[member.machine.subnet.availability_zone] -= 1
             candidates.remove(member)

@@ -50,7 +50,9 @@ def put_lifecycle_hook(call: Call) -> Json:
     if name not in group.hooks and len(group.hooks) >= MAX_HOOKS:
         raise AwsError("LimitExceeded", f"A group can have at most {MAX_HOOKS} lifecycle hooks")
     # A field that is left out keeps its value.
-    group.hooks[name] = checked_hook(call.region, group.name, group.hooks.get(name, {}) | call.params)
+    group.hooks[name] = checked_hook(
+        call.region, group.name, group.hooks.get(name, {}) | call.params
+    )
     return {}
 
 

@@ -38,7 +38,10 @@ def resolve_templates(region: Region, params: Json) -> None:
         raise invalid("Valid requests must contain either LaunchTemplate or MixedInstancesPolicy")
     mixed = params.get("MixedInstancesPolicy", {}).get("LaunchTemplate", {})
     holders = [mixed, *mixed.get("Overrides", [])]
-    references = [params.get("LaunchTemplate"), *(h.get("LaunchTemplateSpecification") for h in holders)]
+    references = [
+        params.get("LaunchTemplate"),
+        *(h.get("LaunchTemplateSpecification") for h in holders),
+    ]
     for reference in filter(None, references):
         try:
             reference.update(region.store(LaunchTemplates).find(reference).reference())

@@ -25,14 +25,16 @@ FIRST_USER = "developer"
 type Route = Callable[[Region, Json], Any]
 
 
-def answer(method: str, target: str, body: Json) -> tuple[int, Any]:
-    url = urlsplit(target)
+def answer(method: str, target: str, body: Json | None) -> tuple[int, Any]:
+    url, body = urlsplit(target), body or {}
     request = {key: value for key, value in body.items() if value is not None or key != "region"}
     request |= dict(parse_qsl(url.query))
     try:
         match url.path.strip("/").split("/"):
             case ["accounts"] if method == "POST":
-                return 200, _credentials(_first_user(WORLD.add_account()), "aws")
+                account = WORLD.add_account()
+                account.owner_pid = request.get("pid")
+                return 200, _credentials(_first_user(account), "aws")
             case ["accounts", key, *rest] if key in WORLD.accounts:
                 region = WORLD.accounts[key].region(request.pop("region", DEFAULT_REGION))
                 if (method, rest) == ("POST", ["kubernetes"]):
@@ -133,6 +135,13 @@ def _clear_faults(region: Region, _: Json) -> Json:
     return {}
 
 
+def _list_calls(region: Region, request: Json) -> list[Json]:
+    entries = region.account.journal.entries()
+    if request.get("failed"):
+        return [each for each in entries if each["error"] or each["action"] == "EmulatorError"]
+    return entries
+
+
 def _clear_calls(region: Region, _: Json) -> Json:
     region.account.journal.clear()
     return {}
@@ -140,7 +149,9 @@ def _clear_calls(region: Region, _: Json) -> Json:
 
 def _aws(region: Region, request: Json) -> Json:
     service, action = _required(request, "service", "action")
-    caller = next(each for each in list(WORLD.principals.values()) if each.account is region.account)
+    caller = next(
+        each for each in list(WORLD.principals.values()) if each.account is region.account
+    )
     return serve(Call(region, service, action, request.get("params") or {}, caller))
 
 
@@ -194,7 +205,7 @@ ROUTES: dict[tuple[str, str], Route] = {
     ("POST", "faults"): _add_fault,
     ("GET", "faults"): _list_faults,
     ("DELETE", "faults"): _clear_faults,
-    ("GET", "calls"): lambda region, _: region.account.journal.entries(),
+    ("GET", "calls"): _list_calls,
     ("DELETE", "calls"): _clear_calls,
     ("POST", "aws"): _aws,
     ("GET", "inventory"): lambda region, _: inventory(region),

@@ -47,7 +47,10 @@ def inventory(region: Region) -> dict[str, list[str]]:
         "clusters": region.store(Clusters).by_name,
         "logGroups": logs.groups,
         "parameters": [parameter["Name"] for parameter in parameters],
-        "loadBalancers": [*classic.load_balancers, *(b.name for b in newer.load_balancers.values())],
+        "loadBalancers": [
+            *classic.load_balancers,
+            *(b.name for b in newer.load_balancers.values()),
+        ],
         "targetGroups": [group.name for group in newer.target_groups.values()],
     }
     return {kind: sorted(names) for kind, names in found.items()}

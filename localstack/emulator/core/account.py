@@ -112,6 +112,7 @@ class Region:
 class Account:
     def __init__(self, account_id: str) -> None:
         self.id = account_id
+        self.owner_pid: int | None = None
         self.lock = threading.RLock()
         self.settings = Settings()
         self.journal = Journal()

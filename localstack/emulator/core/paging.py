@@ -21,7 +21,9 @@ class Pages(Store):
         super().__init__(region)
         self._rests: dict[str, Json] = {}
 
-    def answer(self, service: str, action: str, params: Json, ask: Callable[[Json], Json], whole: bool) -> Json:
+    def answer(
+        self, service: str, action: str, params: Json, ask: Callable[[Json], Json], whole: bool
+    ) -> Json:
         paging = paginators(service).get(action)
         if not paging or len(as_list(paging["result_key"])) != 1:
             return ask(params)

@@ -43,7 +43,8 @@ def validate(service: str, action: str, params: Json) -> None:
 
 def _problems(shape: Any, value: Any, path: str) -> Iterator[str]:
     kind = shape.type_name
-    if not isinstance(value, PYTHON_TYPES.get(kind, object)):
+    has_type = isinstance(value, PYTHON_TYPES.get(kind, object))
+    if not has_type:
         yield _failure(path, f"be a {kind}")
         return
     yield from (_failure(path, rule) for rule in _broken_rules(shape, value))

@@ -4,6 +4,7 @@ import secrets
 import threading
 import time
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from moto.core.base_backend import BackendDict
 
@@ -11,6 +12,7 @@ from emulator.core.account import Account
 
 DEFAULT_ACCOUNT = "000000000000"
 TICK_SECONDS = 0.05
+REAP_SECONDS = 2
 
 
 def _key_id() -> str:
@@ -60,7 +62,7 @@ class World:
     def remove_account(self, account: Account) -> None:
         account.faults.clear()
         with account.lock:
-            del self.accounts[account.id]
+            self.accounts.pop(account.id, None)
             for principal in list(self.principals.values()):
                 if principal.account is account:
                     del self.principals[principal.key_id]
@@ -70,7 +72,16 @@ class World:
                 backends.pop(account.id, None)
 
     def start_clock(self) -> None:
-        threading.Thread(target=self._tick_forever, daemon=True).start()
+        for loop in (self._tick_forever, self._reap_forever):
+            threading.Thread(target=loop, daemon=True).start()
+
+    def _reap_forever(self) -> None:
+        """A killed test cannot delete its account, whose API servers would idle on."""
+        while True:
+            time.sleep(REAP_SECONDS)
+            for account in list(self.accounts.values()):
+                if account.owner_pid and not Path(f"/proc/{account.owner_pid}").exists():
+                    self.remove_account(account)
 
     def _tick_forever(self) -> None:
         while True:

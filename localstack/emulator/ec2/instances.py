@@ -39,7 +39,9 @@ class Machine:
 
 def security_group_ids(data: Json) -> list[str]:
     """The groups that launch template data names, in either of its two places."""
-    on_interfaces = [key for nic in data.get("NetworkInterfaces", []) for key in nic.get("Groups", [])]
+    on_interfaces = [
+        key for nic in data.get("NetworkInterfaces", []) for key in nic.get("Groups", [])
+    ]
     return list(dict.fromkeys([*data.get("SecurityGroupIds", []), *on_interfaces]))
 
 
@@ -68,7 +70,9 @@ def check_launch(region: Region, data: Json, subnet_id: str) -> None:
             message = f"Security group {group_id} and subnet {subnet_id} are in different networks."
             raise AwsError("InvalidParameter", message)
     if "KeyName" in data and data["KeyName"] not in region.ec2.key_pairs:
-        raise AwsError("InvalidKeyPair.NotFound", f"The key pair '{data['KeyName']}' does not exist")
+        raise AwsError(
+            "InvalidKeyPair.NotFound", f"The key pair '{data['KeyName']}' does not exist"
+        )
     _profile(region, data)
 
 
@@ -172,7 +176,7 @@ class Machines(Store):
 def _disks(data: Json, image: Image) -> list[Json]:
     given = {disk["DeviceName"]: disk for disk in data.get("BlockDeviceMappings", [])}
     defaults = {"VolumeSize": 20, "VolumeType": "gp3", "DeleteOnTermination": True}
-    disks = {image.root_device: {"Ebs": {}}} | given
+    disks: Json = {image.root_device: {"Ebs": {}}} | given
     return [
         {"DeviceName": name, "Ebs": defaults | disk["Ebs"]}
         for name, disk in disks.items()

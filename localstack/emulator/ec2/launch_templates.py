@@ -150,7 +150,9 @@ def modify_launch_template(call: Call) -> Json:
 @handles("ec2", "DeleteLaunchTemplate")
 def delete_launch_template(call: Call) -> Json:
     templates = call.region.store(LaunchTemplates)
-    return {"LaunchTemplate": templates.describe(templates.by_id.pop(templates.find(call.params).id))}
+    return {
+        "LaunchTemplate": templates.describe(templates.by_id.pop(templates.find(call.params).id))
+    }
 
 
 @handles("ec2", "DeleteLaunchTemplateVersions")

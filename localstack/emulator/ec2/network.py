@@ -234,7 +234,9 @@ def _check_gateway_endpoint(call: Call, service: str) -> None:
     endpoints = everything(call.region, "vpce").values()
     for table_id in call.params.get("RouteTableIds", []):
         get(call.region, "rtb", table_id)
-        if any(end.service_name == service and table_id in end.route_table_ids for end in endpoints):
+        if any(
+            end.service_name == service and table_id in end.route_table_ids for end in endpoints
+        ):
             message = f"route table {table_id} already has a route to {service}"
             raise AwsError("RouteAlreadyExists", message)
 

@@ -1,4 +1,4 @@
-"""Security groups. moto keeps the groups; the rules are ours, as moto's lose ids and descriptions."""
+"""Security groups are moto's. Their rules are ours, as moto's lose ids and descriptions."""
 
 import ipaddress
 import re
@@ -107,7 +107,8 @@ def create_security_group(call: Call) -> Json:
     _check_text(params["GroupName"], "security group name")
     if params["GroupName"].startswith("sg-"):
         raise AwsError("InvalidParameterValue", "Group names may not be in the format sg-*.")
-    get(call.region, "vpc", params.setdefault("VpcId", call.region.ec2.default_vpc.id))
+    params.setdefault("VpcId", call.region.ec2.default_vpc.id)
+    get(call.region, "vpc", params["VpcId"])
     reply = call.upstream()
     return {**reply, **tags_field(call.region, reply["GroupId"])}
 
@@ -126,7 +127,9 @@ def delete_security_group(call: Call) -> Json:
 def describe_security_groups(call: Call) -> Json:
     region = call.region
     names = call.params.get("GroupNames")
-    groups = [get(region, "sg", key) for key in call.params.get("GroupIds") or everything(region, "sg")]
+    groups = [
+        get(region, "sg", key) for key in call.params.get("GroupIds") or everything(region, "sg")
+    ]
     return {
         "SecurityGroups": [
             {

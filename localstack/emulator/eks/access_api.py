@@ -72,7 +72,9 @@ def create_access_entry(call: Call) -> Json:
     _check_names(kind, params)
     check_tags(params.get("tags", {}))
     document = access.add(arn, _unique_id(call, arn), kind).document
-    document.update({k: v for k, v in pick(params, "username", "kubernetesGroups", "tags").items() if v})
+    document.update(
+        {k: v for k, v in pick(params, "username", "kubernetesGroups", "tags").items() if v}
+    )
     return {"accessEntry": document}
 
 
@@ -100,7 +102,9 @@ def delete_access_entry(call: Call) -> Json:
 def list_access_entries(call: Call) -> Json:
     policy = call.params.get("associatedPolicyArn")
     entries = sorted(_access(call).entries.items())
-    return {"accessEntries": [arn for arn, each in entries if not policy or policy in each.policies]}
+    return {
+        "accessEntries": [arn for arn, each in entries if not policy or policy in each.policies]
+    }
 
 
 @handles("eks", "ListAccessPolicies")
@@ -121,7 +125,9 @@ def associate_access_policy(call: Call) -> Json:
     if arn not in [policy["arn"] for policy in list_access_policies(call)["accessPolicies"]]:
         raise not_found("The specified policyArn could not be found.")
     if "type" not in scope or (scope["type"] == "namespace") != bool(scope.get("namespaces")):
-        raise bad_parameter("An access scope has namespaces if, and only if, its type is namespace.")
+        raise bad_parameter(
+            "An access scope has namespaces if, and only if, its type is namespace."
+        )
     names = pick(call.params, "clusterName", "principalArn")
     return {**names, "associatedAccessPolicy": entry.associate(arn, scope)}
 

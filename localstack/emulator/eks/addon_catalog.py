@@ -27,7 +27,10 @@ class Offer:
     def install(self, server: ApiServer) -> None:
         labels = {"k8s-app": self.workload}
         pod = {"containers": [{"name": self.workload, "image": self.workload}]}
-        spec = {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}}
+        spec = {
+            "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": pod},
+        }
         if self.namespace != "kube-system":
             server.write("POST", "/api/v1/namespaces", {"metadata": {"name": self.namespace}})
         server.write("POST", self._path, {"metadata": {"name": self.workload}, "spec": spec})
@@ -39,7 +42,9 @@ class Offer:
 
 
 CATALOG = {
-    "vpc-cni": Offer("aws-node", (1, 19), "DaemonSet", identity=("aws-node", "AmazonEKS_CNI_Policy")),
+    "vpc-cni": Offer(
+        "aws-node", (1, 19), "DaemonSet", identity=("aws-node", "AmazonEKS_CNI_Policy")
+    ),
     "kube-proxy": Offer("kube-proxy", (1, 32), "DaemonSet"),
     "coredns": Offer("coredns", (1, 11)),
     "metrics-server": Offer("metrics-server", (0, 7)),
@@ -76,7 +81,9 @@ CATALOG = {
     "snapshot-controller": Offer("snapshot-controller", (8, 2)),
     "adot": Offer("opentelemetry-operator", (0, 117), namespace="opentelemetry-operator-system"),
     "aws-guardduty-agent": Offer("aws-guardduty-agent", (1, 10), "DaemonSet", "amazon-guardduty"),
-    "aws-network-flow-monitoring-agent": Offer("aws-network-flow-monitor-agent", (1, 0), "DaemonSet"),
+    "aws-network-flow-monitoring-agent": Offer(
+        "aws-network-flow-monitor-agent", (1, 0), "DaemonSet"
+    ),
     "aws-secrets-store-csi-driver-provider": Offer("secrets-store-provider", (2, 1), "DaemonSet"),
     "cert-manager": Offer("cert-manager", (1, 17), namespace="cert-manager"),
     "fluent-bit": Offer("fluent-bit", (4, 0), "DaemonSet"),

@@ -85,7 +85,11 @@ class Addon:
             for profile in cluster.fargate_profiles.values()
             for selector in profile["selectors"]
         )
-        return on_nodes or on_fargate or bool(cluster.document.get("computeConfig", {}).get("nodePools"))
+        return (
+            on_nodes
+            or on_fargate
+            or bool(cluster.document.get("computeConfig", {}).get("nodePools"))
+        )
 
 
 def _addon(call: Call) -> Addon:
@@ -165,7 +169,9 @@ def update_addon(call: Call) -> Json:
             return
         # A role that the update leaves out is dropped. Configuration that it leaves out stays.
         document.pop("serviceAccountRoleArn", None)
-        document.update(pick(params, "addonVersion", "serviceAccountRoleArn", "configurationValues"))
+        document.update(
+            pick(params, "addonVersion", "serviceAccountRoleArn", "configurationValues")
+        )
         for field in ("serviceAccountRoleArn", "configurationValues"):
             if document.get(field) == "":
                 del document[field]

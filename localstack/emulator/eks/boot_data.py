@@ -87,7 +87,9 @@ def _linux(text: str, custom: bool) -> Boot:
         parts: list[Any] = [part for part in message.walk() if not part.is_multipart()]
         texts = [_text(part.get_payload(decode=True)) for part in parts]
         kinds = [part.get_content_type() for part in parts]
-        configs = [each for each, kind in zip(texts, kinds, strict=True) if kind == NODE_CONFIG_TYPE]
+        configs = [
+            each for each, kind in zip(texts, kinds, strict=True) if kind == NODE_CONFIG_TYPE
+        ]
     else:
         # Only a custom image can run Ignition or the older bootstrap script.
         texts = _ignition_texts(text) if custom and '"ignition"' in text else [text]
@@ -99,7 +101,8 @@ def _linux(text: str, custom: bool) -> Boot:
 
 
 def _node_config(texts: list[str]) -> Boot:
-    boot, cluster = Boot(), {}
+    boot = Boot()
+    cluster: Json = {}
     for text in texts:
         config = yaml.safe_load(text)
         if (config["apiVersion"], config["kind"]) != ("node.eks.aws/v1alpha1", "NodeConfig"):
@@ -147,7 +150,9 @@ def _bootstrap_script(text: str) -> Boot:
 
 def _bottlerocket(text: str) -> Boot:
     settings = tomllib.loads(text).get("settings", {}).get("kubernetes", {})
-    boot = Boot(*(settings.get(key) for key in ("cluster-name", "api-server", "cluster-certificate")))
+    boot = Boot(
+        *(settings.get(key) for key in ("cluster-name", "api-server", "cluster-certificate"))
+    )
     boot.labels = settings.get("node-labels", {})
     for key, values in settings.get("node-taints", {}).items():
         for value in as_list(values):
@@ -163,7 +168,8 @@ def _windows(text: str) -> Boot:
         found = re.search(rf"""(?i)-{name}\s+(?:'((?:[^']|'')*)'|"([^"]*)"|(\S+))""", text)
         return "".join(found.groups("")) if found else None
 
-    boot = Boot(*map(argument, ("EKSClusterName", "APIServerEndpoint", "Base64ClusterCA", "ServiceCIDR")))
+    boot = Boot(argument("EKSClusterName"), argument("APIServerEndpoint"))
+    boot.authority, boot.service_cidr = argument("Base64ClusterCA"), argument("ServiceCIDR")
     boot.add_flags(argument("KubeletExtraArgs") or "")
     return boot
 
@@ -175,6 +181,8 @@ def _check_as_kubelet(boot: Boot) -> None:
         if KUBERNETES_PREFIX.fullmatch(key) and not KUBELET_MAY_SET.fullmatch(key):
             raise ValueError(f"kubelet may not set the label {key}")
     for taint in boot.taints:
-        well_formed = LABEL_KEY.fullmatch(taint["key"]) and LABEL_VALUE.fullmatch(taint.get("value", ""))
+        well_formed = LABEL_KEY.fullmatch(taint["key"]) and LABEL_VALUE.fullmatch(
+            taint.get("value", "")
+        )
         if not well_formed or taint["effect"] not in EFFECTS:
             raise ValueError(f"kubelet refuses the taint {taint}")

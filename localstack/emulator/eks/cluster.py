@@ -3,6 +3,7 @@
 import base64
 import ipaddress
 import secrets
+import time
 import uuid
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -41,7 +42,8 @@ class Cluster:
         # Add-ons whose workloads are installed with no EKS add-on to manage them.
         self.self_managed: set[str] = set()
         self.interface_ids: list[str] = []
-        self._active_at = region.deadline(region.delays.cluster)
+        self._delay = region.delays.cluster
+        self._active_at = region.deadline(self._delay)
         self._listens_at = self._healthy_at = float("inf")
         self._create_security_group()
         self.place_interfaces()
@@ -78,6 +80,11 @@ class Cluster:
         ]
 
     def reconcile(self) -> None:
+        if self.status == "CREATING" and self._delay != self.region.delays.cluster:
+            # A test may hold a cluster with a long delay, and let it go with a short one.
+            elapsed = self._delay - (self._active_at - time.monotonic())
+            self._delay = self.region.delays.cluster
+            self._active_at = self.region.deadline(self._delay - elapsed)
         if self.status == "CREATING" and self.plane.failed:
             self.document["status"] = "FAILED"
         if self.status == "CREATING" and self.plane.ready and passed(self._active_at):
@@ -110,7 +117,9 @@ class Cluster:
             f"kubernetes.io/cluster/{self.name}": "owned",
             "aws:eks:cluster-name": self.name,
         }
-        description = "EKS created security group applied to the control plane and managed workloads"
+        description = (
+            "EKS created security group applied to the control plane and managed workloads"
+        )
         group_id = create_group(self.region, self.network["vpcId"], name, description, tags)
         self.region.store(Rules).admit(group_id, group_id)
         self.network["clusterSecurityGroupId"] = group_id

@@ -52,7 +52,10 @@ def _new_document(call: Call) -> Json:
     version = params.get("version", DEFAULT_VERSION)
     upgrade_policy = {"supportType": "EXTENDED", **params.get("upgradePolicy", {})}
     access = {"authenticationMode": "CONFIG_MAP", **params.get("accessConfig", {})}
-    if access == {"authenticationMode": "CONFIG_MAP", "bootstrapClusterCreatorAdminPermissions": False}:
+    if access == {
+        "authenticationMode": "CONFIG_MAP",
+        "bootstrapClusterCreatorAdminPermissions": False,
+    }:
         raise bad_parameter("bootstrapClusterCreatorAdminPermissions must be true for CONFIG_MAP.")
     if not 33 <= len(params.get("clientRequestToken", "-" * 33)) <= 126:
         raise bad_parameter("The client request token must have 33 to 126 characters.")
@@ -70,7 +73,9 @@ def _new_document(call: Call) -> Json:
         "version": version,
         "platformVersion": "eks.1",
         "resourcesVpcConfig": network,
-        "kubernetesNetworkConfig": settings.checked_service_network(region, service_network, network),
+        "kubernetesNetworkConfig": settings.checked_service_network(
+            region, service_network, network
+        ),
         "logging": settings.merged_logging({}, params.get("logging", {})),
         "accessConfig": pick(access, "authenticationMode"),
         "upgradePolicy": upgrade_policy,

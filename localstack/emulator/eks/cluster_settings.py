@@ -83,7 +83,9 @@ def checked_network(region: Region, given: Json) -> Json:
     for block in network["publicAccessCidrs"]:
         parsed = _network(block)
         if parsed.version == 4 and any(parsed.subnet_of(private) for private in PRIVATE_RANGES):
-            raise bad_parameter(f"The following CIDRs are not allowed in publicAccessCidrs: {block}")
+            raise bad_parameter(
+                f"The following CIDRs are not allowed in publicAccessCidrs: {block}"
+            )
     if len(network["publicAccessCidrs"]) > MAX_PUBLIC_CIDRS:
         raise bad_parameter(f"At most {MAX_PUBLIC_CIDRS} publicAccessCidrs can be given.")
     return network
@@ -114,7 +116,9 @@ def checked_service_network(region: Region, given: Json, network: Json) -> Json:
         block = _network(given["serviceIpv4Cidr"])
         private = block.version == 4 and any(block.subnet_of(each) for each in PRIVATE_RANGES)
         if not private or not 12 <= block.prefixlen <= 24 or any(map(block.overlaps, vpc_blocks)):
-            raise bad_parameter("serviceIpv4Cidr must be private, /12 to /24, and clear of the VPC.")
+            raise bad_parameter(
+                "serviceIpv4Cidr must be private, /12 to /24, and clear of the VPC."
+            )
     return config
 
 
@@ -158,7 +162,8 @@ def check_auto_mode(region: Region, params: Json, role_arn: str, mode: str) -> b
     if len(flags) > 1:
         raise bad_parameter(
             "For EKS Auto Mode, please ensure that all required configs, including computeConfig, "
-            "kubernetesNetworkConfig, and blockStorage are all either fully enabled or fully disabled."
+            "kubernetesNetworkConfig, and blockStorage are all either fully enabled or fully "
+            "disabled."
         )
     pools, node_role = compute.get("nodePools", []), compute.get("nodeRoleArn")
     if flags != {True}:
@@ -166,7 +171,9 @@ def check_auto_mode(region: Region, params: Json, role_arn: str, mode: str) -> b
             raise bad_parameter("nodePools and nodeRoleArn need computeConfig to be enabled.")
         return False
     if mode == "CONFIG_MAP":
-        raise bad_parameter("EKS Auto Mode needs the authentication mode API or API_AND_CONFIG_MAP.")
+        raise bad_parameter(
+            "EKS Auto Mode needs the authentication mode API or API_AND_CONFIG_MAP."
+        )
     if set(pools) - {"general-purpose", "system"}:
         raise bad_parameter("The only nodePools are general-purpose and system.")
     if bool(pools) != bool(node_role):

@@ -17,7 +17,9 @@ NEXT_MODE = {"CONFIG_MAP": "API_AND_CONFIG_MAP", "API_AND_CONFIG_MAP": "API"}
 KINDS = {
     **dict.fromkeys(ENDPOINT_FIELDS, "EndpointAccessUpdate"),
     **dict.fromkeys(("subnetIds", "securityGroupIds"), "VpcConfigUpdate"),
-    **dict.fromkeys(("computeConfig", "storageConfig", "kubernetesNetworkConfig"), "AutoModeUpdate"),
+    **dict.fromkeys(
+        ("computeConfig", "storageConfig", "kubernetesNetworkConfig"), "AutoModeUpdate"
+    ),
     "logging": "LoggingUpdate",
     "accessConfig": "AccessConfigUpdate",
     "upgradePolicy": "UpgradePolicyUpdate",
@@ -44,7 +46,9 @@ def _idle_cluster(call: Call) -> Cluster:
 
 
 def _begin(cluster: Cluster, kind: str, params: Json, apply: Apply) -> Json:
-    return cluster.updates.begin(cluster.document["arn"], cluster.document, kind, params).then(apply)
+    return cluster.updates.begin(cluster.document["arn"], cluster.document, kind, params).then(
+        apply
+    )
 
 
 @handles("eks", "UpdateClusterConfig")
@@ -83,7 +87,9 @@ def _network(cluster: Cluster, changes: Json) -> Apply:
         for each in (old, new)
     ]
     if new["vpcId"] != old["vpcId"] or zones[0] != zones[1]:
-        raise bad_parameter("The subnets must be in the VPC and the exact set of AZs of the cluster.")
+        raise bad_parameter(
+            "The subnets must be in the VPC and the exact set of AZs of the cluster."
+        )
     if all(set(v) == set(old[k]) if isinstance(v, list) else v == old[k] for k, v in new.items()):
         raise _unchanged()
 
@@ -231,7 +237,9 @@ def list_insights(call: Call) -> Json:
 
     return {
         "insights": [
-            omit(insight, "recommendation", "additionalInfo", "resources", "categorySpecificSummary")
+            omit(
+                insight, "recommendation", "additionalInfo", "resources", "categorySpecificSummary"
+            )
             for insight in _insights(cluster_of(call))
             if fits("categories", insight["category"])
             and fits("kubernetesVersions", insight["kubernetesVersion"])

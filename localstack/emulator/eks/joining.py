@@ -90,7 +90,11 @@ class Joins(Store):
         service_cidr = services.get("serviceIpv4Cidr") or services["serviceIpv6Cidr"]
         facts = [
             ("endpoint", boot.endpoint, named.document["endpoint"]),
-            ("certificate authority", boot.authority, named.document["certificateAuthority"]["data"]),
+            (
+                "certificate authority",
+                boot.authority,
+                named.document["certificateAuthority"]["data"],
+            ),
         ]
         if machine.image.family != "BOTTLEROCKET":
             facts.append(("service CIDR", boot.service_cidr, service_cidr))
@@ -110,10 +114,16 @@ class Joins(Store):
         address = reachability.public_address(region, machine)
         if not address and (missing := reachability.missing_endpoints(region, machine)):
             return f"it has no route out, and reaches no VPC endpoint for {', '.join(missing)}"
-        if not network["endpointPrivateAccess"] and not (address and cluster.admits_publicly(address)):
+        if not network["endpointPrivateAccess"] and not (
+            address and cluster.admits_publicly(address)
+        ):
             return "the cluster has no private endpoint, and its public one is closed to it"
 
-        rules, ours, theirs = region.store(Rules), machine.security_group_ids, cluster.security_group_ids
+        rules, ours, theirs = (
+            region.store(Rules),
+            machine.security_group_ids,
+            cluster.security_group_ids,
+        )
         if not rules.allow_https(theirs, False, ours, machine.interface.private_ip_address):
             return "no security group of the control plane admits it on port 443"
         plane = region.ec2.enis.get(cluster.interface_ids[0])
@@ -150,7 +160,10 @@ class Joins(Store):
         addon = cluster.addons.get("vpc-cni")
         arns = [cluster.plane.view.cni_role, addon and addon.document.get("serviceAccountRoleArn")]
         issuer = cluster.document["identity"]["oidc"]["issuer"].removeprefix("https://")
-        if self.region.arn("iam", f"oidc-provider/{issuer}") not in self.region.iam.open_id_providers:
+        if (
+            self.region.arn("iam", f"oidc-provider/{issuer}")
+            not in self.region.iam.open_id_providers
+        ):
             arns = []
         if "eks-pod-identity-agent" in cluster.plane.view.daemon_sets:
             identities = cluster.pod_identities.values()
@@ -159,12 +172,18 @@ class Joins(Store):
         ipv6 = cluster.document["kubernetesNetworkConfig"]["ipFamily"] == "ipv6"
         action = "ec2:AssignIpv6Addresses" if ipv6 else "ec2:AssignPrivateIpAddresses"
         # Windows nodes get their addresses from the control plane.
-        return machine.image.family == "WINDOWS" or any(role and allows(role, action) for role in roles)
+        return machine.image.family == "WINDOWS" or any(
+            role and allows(role, action) for role in roles
+        )
 
 
 def _kubelet(join: Join, cluster: Cluster) -> Kubelet:
     machine, nodegroup, boot = join.machine, join.nodegroup, join.boot or Boot()
-    image, zone, name = machine.image, machine.subnet.availability_zone, node_name(cluster.region, machine)
+    image, zone, name = (
+        machine.image,
+        machine.subnet.availability_zone,
+        node_name(cluster.region, machine),
+    )
     system = "windows" if image.family == "WINDOWS" else "linux"
     architecture = "arm64" if image.architecture == "arm64" else "amd64"
     labels = {

@@ -1,6 +1,5 @@
 """A managed node group, with the Auto Scaling group, template and profile that EKS makes for it."""
 
-import contextlib
 import copy
 import uuid
 from typing import TYPE_CHECKING
@@ -8,12 +7,11 @@ from typing import TYPE_CHECKING
 from emulator.autoscaling.group import LAUNCHING, TERMINATING, Group, Groups, Member
 from emulator.autoscaling.hooks import checked_hook
 from emulator.core.account import Region, passed
-from emulator.core.base import AwsError, Json
+from emulator.core.base import Json
 from emulator.core.dispatch import internal
 from emulator.ec2 import reachability
 from emulator.ec2.instances import Machine, security_group_ids
 from emulator.ec2.launch_templates import LaunchTemplates
-from emulator.ec2.resources import everything
 from emulator.ec2.security_groups import create_group, delete_if_unused
 from emulator.eks.cluster import Cluster
 from emulator.eks.identity import edit_aws_auth
@@ -193,7 +191,11 @@ class Nodegroup:
             group_id = create_group(self.region, vpc_id, name, description, self._owner_tags)
             self.document["resources"]["remoteAccessSecurityGroup"] = group_id
             sources = [{"GroupId": key} for key in access.get("sourceSecurityGroups", [])]
-            peers = {"UserIdGroupPairs": sources} if sources else {"IpRanges": [{"CidrIp": "0.0.0.0/0"}]}
+            peers = (
+                {"UserIdGroupPairs": sources}
+                if sources
+                else {"IpRanges": [{"CidrIp": "0.0.0.0/0"}]}
+            )
             internal(
                 *(self.region, "ec2", "AuthorizeSecurityGroupIngress"),
                 GroupId=group_id,
@@ -206,7 +208,9 @@ class Nodegroup:
 
     def _create_group(self, types: list[str]) -> None:
         group, cluster_name = self.group, self.cluster.name
-        group.config.update(VPCZoneIdentifier=",".join(self.document["subnets"]), CapacityRebalance=True)
+        group.config.update(
+            VPCZoneIdentifier=",".join(self.document["subnets"]), CapacityRebalance=True
+        )
         self.resize(self.document["scalingConfig"])
         self.launch_from(self.source, types)
         tags = {
@@ -220,7 +224,9 @@ class Nodegroup:
         for name, transition in EKS_HOOKS.items():
             hook = {"LifecycleHookName": name, "LifecycleTransition": transition}
             hook |= {"DefaultResult": "CONTINUE"}
-            group.hooks[name] = checked_hook(self.region, group.name, {**hook, "HeartbeatTimeout": 1800})
+            group.hooks[name] = checked_hook(
+                self.region, group.name, {**hook, "HeartbeatTimeout": 1800}
+            )
         group.prompt_hooks = set(EKS_HOOKS)
         self.region.store(Groups).by_name[group.name] = group
         self.document["resources"]["autoScalingGroups"] = [{"name": group.name}]
@@ -240,6 +246,8 @@ class Nodegroup:
         if key_name := self.document.get("remoteAccess", {}).get("ec2SshKey"):
             data["KeyName"] = key_name
         if size := self.document.get("diskSize"):
-            device = "/dev/xvdb" if source.image.family == "BOTTLEROCKET" else source.image.root_device
+            device = (
+                "/dev/xvdb" if source.image.family == "BOTTLEROCKET" else source.image.root_device
+            )
             data["BlockDeviceMappings"] = [{"DeviceName": device, "Ebs": {"VolumeSize": size}}]
         return data

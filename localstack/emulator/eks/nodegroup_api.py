@@ -158,7 +158,9 @@ def update_nodegroup_config(call: Call) -> Json:
         nodegroup.resize(scaling)
 
     shown = {key[0].upper() + key[1:]: size for key, size in scaling.items()}
-    return nodegroup.cluster.updates.begin(nodegroup.arn, document, "ConfigUpdate", shown).then(apply)
+    return nodegroup.cluster.updates.begin(nodegroup.arn, document, "ConfigUpdate", shown).then(
+        apply
+    )
 
 
 def _edited_labels(labels: dict[str, str], edit: Json) -> dict[str, str]:
@@ -201,7 +203,10 @@ def update_nodegroup_version(call: Call) -> Json:
     if version not in (cluster.version, document["version"]):
         raise bad_parameter(f"Version {version} is neither the cluster's nor the node group's.")
     image = settings.choose_image(region, data, document["amiType"], version, params)
-    if not old.custom_image and (minor(version), image.build) < (minor(document["version"]), old.image.build):
+    if not old.custom_image and (minor(version), image.build) < (
+        minor(document["version"]),
+        old.image.build,
+    ):
         raise bad_parameter(f"Requested release version {image.release} is older than the current.")
     source = Source(image, template, data)
     types = settings.checked_instance_types(document.get("instanceTypes", []), source)

@@ -36,7 +36,9 @@ class Source:
 
 def check_scaling(scaling: Json) -> None:
     if len(scaling) != 3:
-        raise bad_parameter("scalingConfig needs minSize, maxSize and desiredSize, or none of them.")
+        raise bad_parameter(
+            "scalingConfig needs minSize, maxSize and desiredSize, or none of them."
+        )
     low, desired, high = scaling["minSize"], scaling["desiredSize"], scaling["maxSize"]
     if low > desired:
         raise bad_parameter(f"Minimum capacity {low} can't be greater than desired size {desired}")
@@ -142,11 +144,15 @@ def checked_instance_types(given: list[str], source: Source) -> list[str]:
         raise bad_request("Cannot specify instance types in both the launch template and the call.")
     types = given or [in_template or "t3.medium"]
     if len(types) > MAX_INSTANCE_TYPES or len(set(types)) < len(types):
-        raise bad_parameter(f"Give at most {MAX_INSTANCE_TYPES} instance types, without duplicates.")
+        raise bad_parameter(
+            f"Give at most {MAX_INSTANCE_TYPES} instance types, without duplicates."
+        )
     for name in types:
         if not instance_types.architectures(name):
             raise bad_parameter(f"The following supplied instance types do not exist: [{name}]")
         if source.image.architecture not in instance_types.architectures(name):
             kind = source.image.ami_type
-            raise bad_parameter(f"[{name}] is not a valid instance type for requested amiType {kind}")
+            raise bad_parameter(
+                f"[{name}] is not a valid instance type for requested amiType {kind}"
+            )
     return types

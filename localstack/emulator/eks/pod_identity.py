@@ -8,7 +8,14 @@ from emulator.eks.cluster import Cluster, cluster_of
 from emulator.eks.errors import bad_parameter, bad_request, check_tags, in_use, not_found
 from emulator.iam.roles import trusts, visible_role
 
-SUMMARY = ("clusterName", "namespace", "serviceAccount", "associationArn", "associationId", "ownerArn")
+SUMMARY = (
+    "clusterName",
+    "namespace",
+    "serviceAccount",
+    "associationArn",
+    "associationId",
+    "ownerArn",
+)
 
 
 def check(cluster: Cluster, wanted: Json, owner_arn: str = "") -> None:
@@ -62,7 +69,7 @@ def create_association(call: Call) -> Json:
 @handles("eks", "UpdatePodIdentityAssociation")
 def update_association(call: Call) -> Json:
     association = _association(call)
-    _check_role(cluster_of(call), call.params.get("roleArn", association["roleArn"]))
+    _check_role(cluster_of(call), call.params.get("roleArn") or association["roleArn"])
     association.update(omit(call.params, "clientRequestToken"), modifiedAt=timestamp())
     for field in [field for field, value in association.items() if value == ""]:
         del association[field]

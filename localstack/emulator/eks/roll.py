@@ -54,7 +54,9 @@ class Roll:
         elif not (full and all(map(self._nodegroup.is_serving, fresh))):
             if passed(self._gives_up_at):
                 message = "Couldn't proceed with upgrade process as new nodes are not joining"
-                self._fail(fresh, "NodeCreationFailure", f"{message} node group {self._nodegroup.name}")
+                self._fail(
+                    fresh, "NodeCreationFailure", f"{message} node group {self._nodegroup.name}"
+                )
         elif stale:
             self._batch = stale[: self._batch_size]
             self._nodegroup.draining = {node_name(self._region, m.machine) for m in self._batch}
@@ -89,7 +91,9 @@ class Roll:
             self._region.touch()
 
     def _join_deadline(self) -> float:
-        return self._region.deadline(self._region.delays.nodegroup + self._region.delays.join_timeout)
+        return self._region.deadline(
+            self._region.delays.nodegroup + self._region.delays.join_timeout
+        )
 
     def _fail(self, fresh: list[Member], code: str, message: str) -> None:
         """Goes back to the old template and size. The old nodes keep serving."""

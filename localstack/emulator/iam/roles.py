@@ -49,7 +49,9 @@ def _allowing(document: str, action: str) -> list[Json]:
 
 def trusted(role: Any, kind: str, action: str = "sts:AssumeRole") -> list[str]:
     """The principals of one kind, "Service" or "AWS", that the trust policy names."""
-    principals = [each.get("Principal") for each in _allowing(role.assume_role_policy_document, action)]
+    principals: list[Any] = [
+        each.get("Principal") for each in _allowing(role.assume_role_policy_document, action)
+    ]
     return [
         name
         for principal in principals

@@ -28,7 +28,9 @@ def key_pem(key: ec.EllipticCurvePrivateKey) -> bytes:
 class Authority:
     def __init__(self) -> None:
         self._key = new_key()
-        signs_certificates = x509.KeyUsage(True, False, False, False, False, True, False, False, False)
+        signs_certificates = x509.KeyUsage(
+            True, False, False, False, False, True, False, False, False
+        )
         self.pem = self._issue(
             "kubernetes", self._key, x509.BasicConstraints(True, None), signs_certificates
         )

@@ -44,7 +44,9 @@ class PodController:
             changes += [self._update_budget(budget, pods) for budget in budgets]
             if any(changes):
                 continue
-            evictions = [self._evict(pod) for pod in pods if pod["spec"].get("nodeName") in draining]
+            evictions = [
+                self._evict(pod) for pod in pods if pod["spec"].get("nodeName") in draining
+            ]
             if not any(evictions):
                 break
         return load
@@ -86,7 +88,10 @@ class PodController:
         if metadata.get("annotations", {}).get("emulator/recreate") == "true":
             prefix = metadata.get("generateName") or f"{metadata['name']}-"
             kept = pick(metadata, "labels", "annotations", "ownerReferences")
-            twin = {"metadata": {"generateName": prefix, **kept}, "spec": omit(pod["spec"], "nodeName")}
+            twin = {
+                "metadata": {"generateName": prefix, **kept},
+                "spec": omit(pod["spec"], "nodeName"),
+            }
             self._server.write("POST", f"/api/v1/namespaces/{metadata['namespace']}/pods", twin)
         return True
 

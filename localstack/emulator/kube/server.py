@@ -53,7 +53,6 @@ MADE_AT_START = (
     "/api/v1/namespaces/default/services/kubernetes",
     "/api/v1/namespaces/kube-node-lease",
     "/api/v1/namespaces/kube-public",
-    "/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication",
 )
 
 
@@ -152,7 +151,7 @@ class ApiServer:
         return body["items"]
 
     def write(self, method: str, path: str, body: Any = None) -> bool:
-        """Returns False if the object has changed, exists already, is gone or may not be evicted."""
+        """False if the object has changed, exists already, is gone or may not be evicted."""
         status, reply = self.request(method, path, body)
         if status >= 300 and status not in (404, 409, 429):
             raise RuntimeError(f"{method} {path} answered {status}: {reply}")

@@ -32,10 +32,14 @@ class ServiceController:
             wanted = spec.get("type") == "LoadBalancer" and "loadBalancerClass" not in spec
             wanted = wanted and not is_deleting(service)
             if wanted and name not in self._groups:
-                self._server.write("PATCH", path, {"metadata": {"finalizers": [*others, FINALIZER]}})
+                self._server.write(
+                    "PATCH", path, {"metadata": {"finalizers": [*others, FINALIZER]}}
+                )
                 with self._region.account.lock:
                     balancer = {"ingress": [{"hostname": self._create(name, service)}]}
-                self._server.write("PATCH", f"{path}/status", {"status": {"loadBalancer": balancer}})
+                self._server.write(
+                    "PATCH", f"{path}/status", {"status": {"loadBalancer": balancer}}
+                )
             elif not wanted and name in self._groups:
                 with self._region.account.lock:
                     gone = self._delete(name)
@@ -71,6 +75,8 @@ class ServiceController:
         region, group_id = self._region, self._groups[name]
         with contextlib.suppress(AwsError):
             internal(region, "elb", "DeleteLoadBalancer", LoadBalancerName=name)
-            rules = region.store(Rules).of(self._cluster["resourcesVpcConfig"]["clusterSecurityGroupId"])
+            rules = region.store(Rules).of(
+                self._cluster["resourcesVpcConfig"]["clusterSecurityGroupId"]
+            )
             rules[:] = [rule for rule in rules if peer_group(rule) != group_id]
         return delete_if_unused(region, group_id) and bool(self._groups.pop(name))
