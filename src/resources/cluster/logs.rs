@@ -1,13 +1,14 @@
 //! The control plane's log group. We make it first, or EKS makes one that keeps logs for ever.
 
 use aws_sdk_cloudwatchlogs::types::LogGroup;
+use aws_sdk_eks::types::Cluster;
 
 use super::update;
 use crate::aws::{Paged, Read, Write, required};
 use crate::error::Result;
-use crate::identity::{Mark, Part, TagEdit, Tags};
+use crate::identity::{Part, TagEdit, Tags};
 use crate::plan::Kind;
-use crate::resources::{Job, Owned, eks};
+use crate::resources::{Job, eks};
 use crate::run::Run;
 
 fn name(run: &Run) -> String {
@@ -72,10 +73,19 @@ pub(crate) async fn ensure(job: &Job) -> Result<()> {
     job.edit(change, request.write(aws)).await.map(drop)
 }
 
-/// `cluster` is the mark of a live cluster of ours, which vouches for a group that EKS made.
-pub(crate) async fn list(run: &Run, cluster: Option<&Mark>) -> Result<Vec<Owned>> {
-    let mark = observe(run)
-        .await?
-        .and_then(|(_, tags)| run.identity.mark(&tags).or(cluster.filter(|_| tags.is_empty()).cloned()));
-    Ok(mark.map(|mark| Owned::new(Kind::LogGroup, &name(run), mark)).into_iter().collect())
+/// Whether the group is to go with the cluster. `cluster` is ours, and vouches for a group that EKS made for it.
+pub(crate) async fn is_ours(run: &Run, cluster: Option<&Cluster>) -> Result<bool> {
+    let Some((group, tags)) = observe(run).await? else {
+        // EKS makes one for the last logs.
+        return Ok(cluster.is_some_and(|live| !update::log_types(live).is_empty()));
+    };
+    // An older one holds the logs of an earlier cluster of this name, which may not have been ours.
+    let born = cluster.and_then(|live| live.created_at()?.to_millis().ok());
+    let is_clusters = born.zip(group.creation_time()).is_some_and(|(cluster, group)| cluster <= group);
+    Ok(run.identity.mark(&tags).is_some() || (tags.is_empty() && is_clusters))
+}
+
+pub(crate) async fn delete(run: &Run) -> Result<()> {
+    let request = run.aws.logs.delete_log_group().log_group_name(name(run));
+    run.edit(Kind::LogGroup.named(name(run)).delete(), request.delete(&run.aws)).await.map(drop)
 }

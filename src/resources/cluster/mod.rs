@@ -1,6 +1,7 @@
 //! The control plane, and the proofs that it is ACTIVE and healthy.
 
 mod create;
+mod delete;
 mod endpoint;
 pub(crate) mod logs;
 mod proofs;
@@ -11,16 +12,16 @@ pub(crate) mod version;
 use aws_sdk_eks::types::{Cluster, ClusterStatus};
 
 pub(crate) use create::{Submitted, ensure_roles, submit};
-pub(crate) use proofs::{Active, Healthy, connect, wait_active, wait_healthy};
+pub(crate) use delete::{check_attachments, check_protection, delete, wait_detached};
+pub(crate) use proofs::{Active, Healthy, connect, connect_within, wait_active, wait_healthy};
 pub(super) use settings::Settings;
 
 use super::{eks, text};
-use crate::aws::{Read, Write};
+use crate::aws::Read;
 use crate::error::Result;
 use crate::plan::{Kind, Resource};
 use crate::run::Run;
 use crate::spec::file::AuthenticationMode;
-use crate::wait::minutes;
 
 fn resource(run: &Run) -> Resource {
     Kind::Cluster.named(&run.identity.cluster)
@@ -56,19 +57,4 @@ pub(crate) fn status_of(cluster: &Cluster) -> String {
 /// Whether it has been ACTIVE, and so has an endpoint and may hold things.
 pub(crate) fn is_running(cluster: &Cluster) -> bool {
     matches!(cluster.status(), Some(ClusterStatus::Active | ClusterStatus::Updating))
-}
-
-pub(crate) async fn delete(run: &Run) -> Result<()> {
-    let resource = resource(run);
-    let mut wait = run.wait(&resource, "was not deleted", minutes(45));
-    let mut asked = false;
-    while let Some(live) = describe(run).await? {
-        // EKS deletes no cluster that it is still creating or updating.
-        if !asked && matches!(live.status(), Some(ClusterStatus::Active | ClusterStatus::Failed)) {
-            run.aws.eks.delete_cluster().name(&run.identity.cluster).delete(&run.aws).await?;
-            asked = true;
-        }
-        wait.again(if asked { "DELETING".to_owned() } else { status_of(&live) }).await?;
-    }
-    Ok(())
 }

@@ -161,8 +161,13 @@ pub(crate) async fn wait_healthy(job: &Job, active: Active) -> Result<Healthy> {
 
 /// A connection to a running cluster. It proves nothing about its health.
 pub(crate) fn connect(run: &Run, live: &Cluster) -> Result<Kube> {
+    connect_within(run, live, run.timeout.unwrap_or(minutes(5)))
+}
+
+/// The same, for calls that are worth retrying for `patience` only.
+pub(crate) fn connect_within(run: &Run, live: &Cluster, patience: Duration) -> Result<Kube> {
     let authority = live.certificate_authority().and_then(|authority| authority.data());
     let endpoint = Endpoint::new(live.endpoint().unwrap_or_default(), authority.unwrap_or_default())?;
-    let patience = if run.is_planning() { PLAN_PATIENCE } else { run.timeout.unwrap_or(minutes(5)) };
+    let patience = if run.is_planning() { PLAN_PATIENCE } else { patience };
     Ok(Kube::new(endpoint, run.aws.config.clone(), &run.identity.region, &run.identity.cluster, patience))
 }

@@ -1,0 +1,153 @@
+//! What a cluster's controllers made in AWS, and what else stands in the way of deleting its VPC.
+
+mod balancers;
+mod evidence;
+pub(crate) mod guard_duty;
+mod interfaces;
+pub(crate) mod objects;
+mod security_groups;
+pub(crate) mod volumes;
+
+use std::collections::BTreeSet;
+
+use aws_sdk_ec2::types::{Instance, NetworkInterface, SecurityGroup};
+use futures::try_join;
+
+pub(crate) use interfaces::tenants;
+pub(crate) use security_groups::delete_security_group;
+
+use super::ec2::{self, Object};
+use crate::aws::Write;
+use crate::error::Result;
+use crate::plan::{Kind, PENDING, Resource};
+use crate::run::{Run, together};
+use balancers::Balancer;
+
+/// Karpenter replaces the nodes that we end for as long as it has one to run on.
+const ROUNDS: usize = 10;
+
+/// Where to look, and what is known of the cluster.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Site {
+    /// The cluster's VPC, given or built, and any other that we built for it.
+    pub(crate) vpcs: BTreeSet<String>,
+    /// Those of them that we built.
+    pub(crate) built: BTreeSet<String>,
+    /// A live cluster of this name is someone else's, and so is all that is tagged with the name.
+    pub(crate) has_namesake: bool,
+    /// Its control plane still holds its security group and its interfaces.
+    pub(crate) has_control_plane: bool,
+    /// It had Fargate pods, whose interfaces nothing marks.
+    pub(crate) had_fargate: bool,
+}
+
+enum Leftover {
+    Instance(String),
+    Balancer(Balancer),
+    TargetGroup(balancers::TargetGroup),
+    Interface(String),
+    SecurityGroup { id: String, name: String },
+}
+
+impl Leftover {
+    fn resource(&self) -> Resource {
+        Kind::Leftover.named(match self {
+            Self::Instance(id) => format!("Karpenter instance {id}"),
+            Self::Balancer(balancer) => format!("load balancer {}", balancer.name),
+            Self::TargetGroup(group) => format!("target group {}", group.name),
+            Self::Interface(id) => format!("interface {id}"),
+            Self::SecurityGroup { id, name } => format!("security group {id} ({name})"),
+        })
+    }
+
+    /// What is in a lower layer holds on to what is in a higher one.
+    fn layer(&self) -> usize {
+        match self {
+            Self::Instance(_) | Self::Balancer(_) => 0,
+            Self::TargetGroup(_) | Self::Interface(_) => 1,
+            Self::SecurityGroup { .. } => 2,
+        }
+    }
+
+    async fn remove(&self, run: &Run) -> Result<()> {
+        let (aws, resource) = (&run.aws, self.resource());
+        let removed = run.edit(resource.delete(), async {
+            match self {
+                Self::Instance(id) => {
+                    aws.ec2.terminate_instances().instance_ids(id).delete(aws).await?;
+                    ec2::wait_gone::<Instance>(run, &resource, "instance-id", id).await
+                }
+                Self::Balancer(balancer) => balancer.delete(run, &resource).await,
+                Self::TargetGroup(group) => group.delete(aws).await,
+                Self::Interface(id) => interfaces::delete(aws, id).await,
+                Self::SecurityGroup { id, .. } => delete_security_group(run, id).await,
+            }
+        });
+        removed.await.map(drop)
+    }
+}
+
+/// Deletes what the cluster's controllers left in its VPC. Its own nodes must be gone by now.
+pub(crate) async fn clear(run: &Run, site: &Site) -> Result<()> {
+    if site.has_namesake || site.vpcs.is_empty() {
+        return Ok(());
+    }
+    if run.is_planning() {
+        // Controllers run until their nodes end, and a node that ends can leave an interface.
+        run.edit(Kind::Leftover.named(PENDING).delete(), async { Ok(()) }).await?;
+    }
+    let mut found = find(run, site).await?;
+    for _ in 0..ROUNDS {
+        if remove_layer(run, &found, 0).await? == 0 || run.is_planning() {
+            break;
+        }
+        found = find(run, site).await?;
+    }
+    remove_layer(run, &found, 1).await?;
+    remove_layer(run, &found, 2).await.map(drop)
+}
+
+/// Returns how many there were.
+async fn remove_layer(run: &Run, found: &[Leftover], layer: usize) -> Result<usize> {
+    let removals: Vec<_> = found.iter().filter(|it| it.layer() == layer).map(|it| it.remove(run)).collect();
+    Ok(together(removals).await?.len())
+}
+
+async fn find(run: &Run, site: &Site) -> Result<Vec<Leftover>> {
+    let (identity, vpcs) = (&run.identity, &site.vpcs);
+    let (instances, interfaces, groups, balancers, targets) = try_join!(
+        within::<Instance>(run, vpcs),
+        within::<NetworkInterface>(run, vpcs),
+        within::<SecurityGroup>(run, vpcs),
+        balancers::within(&run.aws, vpcs),
+        balancers::target_groups_within(&run.aws, vpcs),
+    )?;
+    let node_groups = evidence::node_security_groups(identity, &groups);
+    let is_left = |group: &&SecurityGroup| {
+        evidence::is_controllers_group(identity, group)
+            || (!site.has_control_plane && evidence::is_cluster_group(identity, group))
+    };
+    let mut found = Vec::new();
+    let instances = instances.iter().filter(|instance| evidence::is_karpenters(identity, instance));
+    found.extend(instances.map(|instance| Leftover::Instance(instance.id())));
+    let balancers = balancers.into_iter().filter(|balancer| evidence::balances_for(identity, &balancer.tags));
+    found.extend(balancers.map(Leftover::Balancer));
+    let targets = targets.into_iter().filter(|group| evidence::balances_for(identity, &group.tags));
+    found.extend(targets.map(Leftover::TargetGroup));
+    let interfaces = interfaces.iter().filter(|interface| evidence::is_loose(identity, interface, &node_groups));
+    found.extend(interfaces.map(|interface| Leftover::Interface(interface.id())));
+    found.extend(groups.iter().filter(is_left).map(security_group));
+    Ok(found)
+}
+
+fn security_group(group: &SecurityGroup) -> Leftover {
+    Leftover::SecurityGroup { id: group.id(), name: super::text(group.group_name()) }
+}
+
+async fn within<T: Object>(run: &Run, vpcs: &BTreeSet<String>) -> Result<Vec<T>> {
+    // A filter with no values would not narrow the search at all.
+    if vpcs.is_empty() {
+        return Ok(Vec::new());
+    }
+    T::search(&run.aws, vec![ec2::filter("vpc-id", vpcs)]).await
+}

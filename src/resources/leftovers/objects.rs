@@ -1,0 +1,67 @@
+//! Services, Ingresses and Gateways that have load balancers.
+//!
+//! Their controllers also tidy what we cannot find, such as DNS records, so they get the first try.
+//! Nothing here fails a `down`: whatever stays in AWS is cleared with the other leftovers.
+
+use std::time::Duration;
+
+use aws_sdk_eks::types::Cluster;
+use tokio::time::Instant;
+
+use crate::error::{ErrorKind, Result};
+use crate::event::EventKind;
+use crate::k8s::{BalancedObject, Kube};
+use crate::plan::{Kind, Resource};
+use crate::resources::cluster;
+use crate::run::{Run, together};
+use crate::wait::minutes;
+
+/// How long a controller gets. One that has no node to run on never answers.
+const GRACE: Duration = minutes(5);
+const CALL_PATIENCE: Duration = Duration::from_secs(20);
+
+fn resource(object: &BalancedObject) -> Resource {
+    Kind::LoadBalancerObject.named(object.to_string())
+}
+
+pub(crate) async fn release(run: &Run, live: &Cluster) -> Result<()> {
+    if run.options.skip_kubernetes {
+        run.unchecked("Services, Ingresses and Gateways, because of --skip-kubernetes");
+        return Ok(());
+    }
+    if !run.may_edit(|change| change.resource.kind == Kind::LoadBalancerObject) {
+        return Ok(());
+    }
+    match delete_all(run, live).await {
+        Err(error) if error.kind() != ErrorKind::Locked => {
+            let cause = error.cause();
+            run.unchecked(format!("Services, Ingresses and Gateways, whose load balancers are deleted in AWS: {cause}"));
+            run.emit(EventKind::Warning, None, format!("load balancers will be deleted in AWS instead: {cause}"));
+            Ok(())
+        }
+        outcome => outcome,
+    }
+}
+
+async fn delete_all(run: &Run, live: &Cluster) -> Result<()> {
+    let kube = cluster::connect_within(run, live, CALL_PATIENCE)?;
+    let mut objects = kube.balanced_objects().await?;
+    objects.retain(|object| run.may_edit(|change| change.resource == resource(object)));
+    let edits: Vec<_> = objects.iter().map(|it| run.edit(resource(it).delete(), kube.delete_balanced(it))).collect();
+    together(edits).await?;
+    run.settle(wait_gone(run, &kube, &objects)).await.map(drop)
+}
+
+async fn wait_gone(run: &Run, kube: &Kube, objects: &[BalancedObject]) -> Result<()> {
+    let mut wait = run.wait(&Kind::Cluster.named(&run.identity.cluster), "kept its load balancers", GRACE);
+    let started = Instant::now();
+    while let Some(held) = kube.balanced_objects().await?.into_iter().find(|object| objects.contains(object)) {
+        // A longer --timeout is for waits that must succeed.
+        if started.elapsed() > GRACE {
+            run.emit(EventKind::Warning, Some(&resource(&held)), "its controller did not release it");
+            break;
+        }
+        wait.again(format!("waiting for a controller to release {held}")).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,101 @@
+//! Deleting a security group, which EC2 refuses while an interface has it or a rule names it.
+
+use std::collections::BTreeSet;
+
+use aws_sdk_ec2::types::{NetworkInterface, SecurityGroup, SecurityGroupRule};
+use futures::try_join;
+
+use super::interfaces::{self, Holders, Standing};
+use super::{Site, evidence};
+use crate::aws::Write;
+use crate::error::{Error, ErrorKind, Result};
+use crate::plan::{Kind, listed};
+use crate::resources::ec2::{self, Object};
+use crate::resources::network::security_groups::{peer_of, revoke};
+use crate::resources::text;
+use crate::run::Run;
+use crate::wait::minutes;
+
+/// What keeps a group from being deleted.
+#[derive(Default)]
+struct Pins {
+    /// Whether we have just removed one.
+    loosened: bool,
+    /// Those that AWS will remove by itself.
+    passing: BTreeSet<String>,
+    foreign: BTreeSet<String>,
+}
+
+/// Removes what is the cluster's own among the things that pin the group, and names the rest.
+pub(crate) async fn delete_security_group(run: &Run, id: &str) -> Result<()> {
+    let aws = &run.aws;
+    let mut wait = run.wait(&Kind::SecurityGroup.named(id), "is still in use", minutes(15));
+    let mut has_retried = false;
+    loop {
+        let refusal = match aws.ec2.delete_security_group().group_id(id).delete(aws).await {
+            Err(error) if ["DependencyViolation", "InvalidGroup.InUse"].contains(&error.code()) => error,
+            outcome => return outcome,
+        };
+        let mut pins = Pins::default();
+        release_interfaces(run, id, &mut pins).await?;
+        release_rules(run, id, &mut pins).await?;
+        if let Some(foreign) = listed(&pins.foreign) {
+            return Err(Error::new(ErrorKind::Refused, "it is used by things that eksup did not make")
+                .because(foreign)
+                .with_hint(format!("take {id} off them or delete them, then run the same command")));
+        }
+        if pins.loosened && !std::mem::replace(&mut has_retried, true) {
+            continue;
+        }
+        wait.again(pins.passing.pop_first().unwrap_or_else(|| refusal.cause().to_owned())).await?;
+    }
+}
+
+async fn release_interfaces(run: &Run, id: &str, pins: &mut Pins) -> Result<()> {
+    let users = ec2::with::<NetworkInterface>(&run.aws, "group-id", id).await?;
+    if users.is_empty() {
+        return Ok(());
+    }
+    let site = Site { vpcs: users.iter().map(|interface| text(interface.vpc_id())).collect(), ..Site::default() };
+    let holders = Holders::read(run, &site.vpcs).await?;
+    for interface in &users {
+        match holders.standing(run, &site, interface) {
+            Standing::Loose => {
+                interfaces::delete(&run.aws, &interface.id()).await?;
+                pins.loosened = true;
+            }
+            Standing::Ours | Standing::Fading => _ = pins.passing.insert(interfaces::label(interface)),
+            Standing::Foreign(what) => _ = pins.foreign.insert(what),
+        }
+    }
+    Ok(())
+}
+
+async fn release_rules(run: &Run, id: &str, pins: &mut Pins) -> Result<()> {
+    let (aws, identity) = (&run.aws, &run.identity);
+    let (group, inbound, outbound) = try_join!(
+        ec2::with::<SecurityGroup>(aws, "group-id", id),
+        ec2::with::<SecurityGroup>(aws, "ip-permission.group-id", id),
+        ec2::with::<SecurityGroup>(aws, "egress.ip-permission.group-id", id),
+    )?;
+    // A controller opens the nodes' groups to its own, whoever made those.
+    let is_controllers = group.iter().any(|group| evidence::is_controllers_group(identity, group));
+    let mut seen = BTreeSet::from([id.to_owned()]);
+    for host in inbound.iter().chain(&outbound) {
+        if !seen.insert(host.id()) {
+            continue;
+        }
+        let is_ours = identity.mark(&host.tag_map()).is_some() || evidence::is_controllers_group(identity, host);
+        let mut rules = ec2::with::<SecurityGroupRule>(aws, "group-id", &host.id()).await?;
+        rules.retain(|rule| peer_of(rule) == Some(id));
+        for rule in &rules {
+            if is_controllers || is_ours || identity.mark(&rule.tag_map()).is_some() {
+                revoke(aws, rule).await?;
+                pins.loosened = true;
+            } else {
+                pins.foreign.insert(format!("rule {} of {} ({})", rule.id(), host.id(), text(host.group_name())));
+            }
+        }
+    }
+    Ok(())
+}

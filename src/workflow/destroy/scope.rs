@@ -1,0 +1,173 @@
+//! What a `down` may delete, and why it may not start.
+
+use std::collections::BTreeSet;
+
+use aws_sdk_eks::types::Cluster;
+use futures::try_join;
+
+use super::Target;
+use crate::error::{Error, Problem, Result};
+use crate::identity::{Part, arn_name};
+use crate::plan::{Kind, listed};
+use crate::resources::leftovers::Site;
+use crate::resources::nodes::self_managed;
+use crate::resources::{Owned, cluster, eks, iam};
+use crate::run::{Run, refusal};
+use crate::workflow::sweep::{self, Inside};
+
+pub(super) enum Scope {
+    /// What one owner added to a cluster that stays.
+    Additions { inside: Option<Inside>, owned: Vec<Owned> },
+    Whole(Box<Whole>),
+}
+
+/// A cluster of ours, or what remains of one, with every owner's additions.
+pub(super) struct Whole {
+    pub(super) live: Option<Cluster>,
+    pub(super) inside: Option<Inside>,
+    pub(super) owned: Vec<Owned>,
+    pub(super) site: Site,
+    pub(super) has_logs: bool,
+    /// Whether something that outlives the cluster says which VPC it was in.
+    pub(super) is_site_recorded: bool,
+}
+
+pub(super) async fn survey(run: &Run, target: &Target) -> Result<Scope> {
+    if let Some(account) = target.account.as_ref().filter(|account| **account != run.caller.account) {
+        let message = format!("the file is for account {account}, but the credentials are for {}", run.caller.account);
+        return Err(refused(message, "choose other credentials with --profile"));
+    }
+    let live = cluster::describe(run).await?;
+    let owner = live.as_ref().and_then(|live| run.identity.mark(&eks::tags(live.tags()))).map(|mark| mark.owner);
+    if target.additions_only {
+        return additions(run, live.as_ref(), owner).await;
+    }
+    let whole = match live {
+        Some(namesake) if owner.is_none() => beside_namesake(run, &namesake).await?,
+        live => whole(run, live).await?,
+    };
+    let makers = owner.map_or_else(|| makers(&whole.owned), |owner| BTreeSet::from([owner]));
+    if let Some(maker) = makers.first().filter(|_| target.owner_stated && !makers.contains(&run.identity.owner)) {
+        let message = format!("cluster \"{}\" belongs to owner \"{maker}\"", run.identity.cluster);
+        return Err(refused(message, "use that owner, or set `existingCluster: true` to remove only this file's parts"));
+    }
+    check_group_protection(run, &whole.owned).await?;
+    Ok(Scope::Whole(Box::new(whole)))
+}
+
+fn refused(message: String, hint: &str) -> Error {
+    refusal(Problem::new(message).with_hint(hint))
+}
+
+/// The owners who made a cluster of this name, and did not just add to one.
+fn makers(owned: &[Owned]) -> BTreeSet<String> {
+    let founding = owned.iter().filter(|it| [Part::CLUSTER, Part::VPC].contains(&it.mark.part));
+    founding.map(|it| it.mark.owner.clone()).collect()
+}
+
+/// Without `with_objects`, only what AWS itself lists.
+fn inside(run: &Run, live: Option<&Cluster>, with_objects: bool) -> Result<Option<Inside>> {
+    let Some(live) = live.filter(|live| cluster::is_running(live)) else { return Ok(None) };
+    let mode = cluster::mode_of(live);
+    let kube = (with_objects && !run.options.skip_kubernetes).then(|| cluster::connect(run, live));
+    Ok(Some(Inside {
+        kube: kube.transpose()?,
+        has_entries: with_objects && mode.has_entries(),
+        has_aws_auth: with_objects && mode.has_aws_auth(),
+        issuer: cluster::issuer_of(live).unwrap_or_default().to_owned(),
+    }))
+}
+
+async fn additions(run: &Run, live: Option<&Cluster>, cluster_owner: Option<String>) -> Result<Scope> {
+    let (name, owner) = (&run.identity.cluster, &run.identity.owner);
+    let inside = inside(run, live, true)?;
+    let mut owned = sweep::list(run, inside.as_ref()).await?;
+    if cluster_owner.as_ref() == Some(owner) || makers(&owned).contains(owner) {
+        let message = format!("owner \"{owner}\" made cluster \"{name}\", so its parts are not additions");
+        return Err(refused(message, "give this file an owner of its own, or run `eksup down --name` to delete it all"));
+    }
+    owned.retain(|it| it.mark.owner == *owner);
+    check_group_protection(run, &owned).await?;
+    if live.is_some() {
+        run.note(format!("cluster \"{name}\" stays; only what owner \"{owner}\" added to it is removed"));
+    }
+    Ok(Scope::Additions { inside, owned })
+}
+
+async fn whole(run: &Run, live: Option<Cluster>) -> Result<Whole> {
+    if let Some(live) = &live {
+        cluster::check_protection(run, live)?;
+    }
+    let inside = inside(run, live.as_ref(), false)?;
+    let (mut owned, providers, recorded, has_logs) = try_join!(
+        sweep::list(run, inside.as_ref()),
+        // An earlier cluster of this name, deleted by other means, had another issuer.
+        iam::oidc::list(run, None),
+        iam::role::remembered_vpc(run),
+        cluster::logs::is_ours(run, live.as_ref()),
+    )?;
+    for provider in providers {
+        if !owned.iter().any(|it| it.id == provider.id) {
+            owned.push(provider);
+        }
+    }
+    if inside.is_some() {
+        cluster::check_attachments(run, &owned).await?;
+    }
+    let (built, used) = (built_vpcs(&owned), live.as_ref().map(cluster::vpc_of));
+    let mut vpcs: BTreeSet<String> = built.iter().cloned().chain(recorded).collect();
+    let is_site_recorded = used.as_ref().is_none_or(|id| vpcs.contains(id));
+    vpcs.extend(used.filter(|id| !id.is_empty()));
+    let had_fargate = owned.iter().any(|it| it.resource.kind == Kind::FargateProfile);
+    let site = Site { vpcs, built, has_namesake: false, has_control_plane: live.is_some(), had_fargate };
+    Ok(Whole { live, inside, owned, site, has_logs, is_site_recorded })
+}
+
+fn built_vpcs(owned: &[Owned]) -> BTreeSet<String> {
+    owned.iter().filter(|it| it.resource.kind == Kind::Vpc).map(|it| it.id.clone()).collect()
+}
+
+/// What an earlier cluster of ours left, now that someone else's has its name.
+async fn beside_namesake(run: &Run, namesake: &Cluster) -> Result<Whole> {
+    let foreign = format!("cluster \"{}\" exists in {}, and eksup did not make it", run.identity.cluster, run.identity.region);
+    let mut owned = sweep::list(run, None).await?;
+    let makers = makers(&owned);
+    owned.retain(|it| makers.contains(&it.mark.owner));
+    if owned.is_empty() {
+        let hint = "eksup leaves it alone; `down -f` with an `existingCluster: true` file removes what that file added";
+        return Err(refused(foreign, hint));
+    }
+    // It may be ours with its tags removed, or the same owner may have added to it since.
+    let built = built_vpcs(&owned);
+    let role = arn_name(namesake.role_arn().unwrap_or_default());
+    let shares = |it: &&Owned| it.id == cluster::vpc_of(namesake) || (it.resource.kind == Kind::Role && it.id == role);
+    let mut entangled: Vec<Owned> = owned.iter().filter(shares).cloned().collect();
+    if let Some(inside) = inside(run, Some(namesake), true)? {
+        let is_added = |it: &Owned| match it.resource.kind {
+            // Nodes that are in the namesake show by their access.
+            Kind::SelfManagedGroup | Kind::SecurityGroupRule => false,
+            kind => (kind > Kind::Cluster || kind == Kind::OidcProvider) && makers.contains(&it.mark.owner),
+        };
+        entangled.extend(sweep::list(run, Some(&inside)).await?.into_iter().filter(is_added));
+    }
+    if let Some(names) = listed(entangled.iter().map(|it| &it.resource)) {
+        let hint = "delete that cluster with the tool that made it, then run the same command";
+        return Err(refused(format!("{foreign}, but it uses {names}"), hint));
+    }
+    run.note(format!("{foreign}; it stays, with its log group and all that its controllers made"));
+    let site = Site { vpcs: built.clone(), built, has_namesake: true, ..Site::default() };
+    Ok(Whole { live: None, inside: None, owned, site, has_logs: false, is_site_recorded: true })
+}
+
+/// An Auto Scaling group has a deletion protection of its own, which eksup never sets.
+async fn check_group_protection(run: &Run, owned: &[Owned]) -> Result<()> {
+    for group in self_managed::all(run).await?.iter() {
+        let name = group.auto_scaling_group_name().unwrap_or_default();
+        let is_protected = group.deletion_protection().is_some_and(|protection| protection.as_str() != "none");
+        if is_protected && owned.iter().any(|it| it.resource.kind == Kind::SelfManagedGroup && it.id == name) {
+            let problem = Problem::new(format!("Auto Scaling group \"{name}\" has deletion protection on"));
+            run.refuse(problem.with_hint("turn it off, then run the same command"))?;
+        }
+    }
+    Ok(())
+}
