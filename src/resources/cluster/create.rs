@@ -8,18 +8,17 @@ use aws_sdk_eks::types::{
     ZonalShiftConfigRequest,
 };
 
-use super::endpoint::{self, Exposure};
-use super::{Settings, resource, version};
+use super::endpoint::Exposure;
+use super::{checks, resource, subnets, version};
 use crate::aws::{Write, client_token};
 use crate::error::Result;
 use crate::identity::{Part, Tags, digest, key, principal_key};
 use crate::plan::listed;
 use crate::policy::{self, trust};
 use crate::resources::iam::{RoleWant, role};
-use crate::resources::network::{Network, Subnet};
-use crate::resources::{Job, eks, text};
+use crate::resources::network::Network;
+use crate::resources::{Job, eks};
 use crate::spec::LOG_TYPES;
-use crate::spec::file::{AuthenticationMode, IpFamily};
 
 /// The roles of the control plane and of Auto Mode's nodes.
 pub(crate) struct Roles {
@@ -96,9 +95,10 @@ async fn fixed_role(
 }
 
 pub(crate) async fn submit(job: &Job, network: &Network, roles: Roles) -> Result<Submitted> {
-    job.check("the cluster", async { check(job, network) }).await?;
+    job.check("the cluster", async { checks::access(job, network) }).await?;
+    job.check("the control plane's security groups", checks::security_groups(job, network)).await?;
     match &job.live {
-        Some(live) if !job.file().is_existing() => check_fixed(job, live)?,
+        Some(live) if !job.file().is_existing() => checks::fixed_fields(job, live)?,
         Some(_) => {}
         None => {
             job.check("the Kubernetes version", version::check_creatable(job)).await?;
@@ -111,9 +111,13 @@ pub(crate) async fn submit(job: &Job, network: &Network, roles: Roles) -> Result
 async fn create(job: &Job, network: &Network, roles: &Roles) -> Result<()> {
     let (aws, file) = (&job.aws, job.file());
     let exposure = Exposure::wanted(job, None);
-    let subnets = control_plane_subnets(job, network)?;
+    let subnets = subnets::stated(job, network)?;
     if subnets.iter().map(|subnet| &subnet.zone).collect::<BTreeSet<_>>().len() < 2 {
-        job.refuse_at("vpc.subnets", "EKS needs subnets in two zones or more", "list another subnet")?;
+        job.refuse_at("vpc.subnets", "EKS needs subnets in two or more of the zones that it serves", "list another subnet")?;
+    }
+    for subnet in subnets.iter().filter(|subnet| subnet.is_full) {
+        let message = format!("{} has fewer than the 6 free addresses that EKS needs", subnet.id);
+        job.refuse_at("vpc.subnets", message, "free some, or choose others with `vpc.controlPlaneSubnetIDs`")?;
     }
     let subnets: Vec<String> = subnets.into_iter().map(|subnet| subnet.id.clone()).collect();
     let (log_types, service_range) =
@@ -132,6 +136,8 @@ async fn create(job: &Job, network: &Network, roles: &Roles) -> Result<()> {
     let mut tags = tags(job);
     tags.insert(key::CREATOR.to_owned(), creator_record(&job.caller.arn));
     let vpc = (exposure.request().set_subnet_ids(Some(subnets)))
+        // Left to EKS, "anywhere" includes IPv6 for a cluster that has it.
+        .set_public_access_cidrs(file.vpc.public_access_cidrs.clone().filter(|ranges| !ranges.is_empty()))
         .set_security_group_ids(security_groups(job).filter(|groups| !groups.is_empty()))
         .set_control_plane_egress_mode(file.vpc.control_plane_egress_mode.as_deref().map(Into::into));
     let auto_mode = job.auto_mode.then(|| AutoMode::new(job, roles));
@@ -169,59 +175,6 @@ async fn create(job: &Job, network: &Network, roles: &Roles) -> Result<()> {
     .map(drop)
 }
 
-/// What would leave the caller or the nodes shut out.
-fn check(job: &Job, network: &Network) -> Result<()> {
-    let entries = &job.file().access_config.access_entries;
-    if job.options.skip_kubernetes && !job.mode.has_entries() {
-        let message = "--skip-kubernetes needs access entries, and the mode is CONFIG_MAP";
-        job.refuse_at("accessConfig.authenticationMode", message, "use API_AND_CONFIG_MAP or API")?;
-    }
-    if job.mode == AuthenticationMode::ConfigMap && (job.auto_mode || !job.settings.creator_admin) {
-        let message = "Auto Mode, and a creator who is no admin, need access entries";
-        job.refuse_at("accessConfig.authenticationMode", message, "use API_AND_CONFIG_MAP or API")?;
-    }
-    if job.live.is_none()
-        && !job.settings.creator_admin
-        && !entries.iter().any(|entry| job.caller.is(&entry.principal_arn))
-    {
-        let message = format!("the creator gets no admin rights, and no access entry is for {}", job.caller.arn);
-        let field = "accessConfig.bootstrapClusterCreatorAdminPermissions";
-        job.refuse_disruption(job.problem(field, message, "add an entry for the caller"))?;
-    }
-    if job.file().is_existing() { Ok(()) } else { endpoint::check(job, network) }
-}
-
-fn check_fixed(job: &Job, live: &Cluster) -> Result<()> {
-    let (file, was) = (job.file(), Settings::remembered(&eks::tags(live.tags())));
-    let addresses = &file.kubernetes_network_config;
-    let live_range = live.kubernetes_network_config().and_then(|config| config.service_ipv4_cidr());
-    let live_family = if job.ipv6 { IpFamily::Ipv6 } else { IpFamily::Ipv4 };
-    let fixed = [
-        ("kubernetesNetworkConfig.ipFamily", addresses.ip_family.map(|it| it.to_string()), live_family.to_string()),
-        ("kubernetesNetworkConfig.serviceIPv4CIDR", addresses.service_ipv4_cidr.clone(), text(live_range)),
-        ("secretsEncryption.keyARN", key_of(live).and(file.secrets_encryption.key_arn.clone()), text(key_of(live))),
-        ("privateCluster.enabled", Some(job.settings.private.to_string()), was.private.to_string()),
-        (
-            "accessConfig.bootstrapClusterCreatorAdminPermissions",
-            Some(job.settings.creator_admin.to_string()),
-            was.creator_admin.to_string(),
-        ),
-    ];
-    for (field, _, live) in fixed.into_iter().filter(|(_, stated, live)| stated.as_ref().is_some_and(|it| it != live)) {
-        let message = format!("this cannot be changed on a live cluster, and this one's is {live}");
-        job.refuse_at(field, message, "put that back, or make a new cluster under another name")?;
-    }
-    let live_mode = super::mode_of(live);
-    if job.mode < live_mode {
-        job.refuse_at(
-            "accessConfig.authenticationMode",
-            format!("EKS has no way back from {live_mode}"),
-            "put that back",
-        )?;
-    }
-    Ok(())
-}
-
 pub(super) fn tags(job: &Job) -> Tags {
     let mut tags = job.tags_for(&Part::CLUSTER, &Tags::new());
     tags.insert(key::SETTINGS.to_owned(), job.settings.to_tag());
@@ -234,18 +187,6 @@ pub(super) fn creator_record(principal: &str) -> String {
 
 pub(super) fn key_of(cluster: &Cluster) -> Option<&str> {
     cluster.encryption_config().iter().find_map(|config| config.provider()?.key_arn())
-}
-
-pub(super) fn control_plane_subnets<'a>(job: &Job, network: &'a Network) -> Result<Vec<&'a Subnet>> {
-    let vpc = &job.file().vpc;
-    let Some(ids) = &vpc.control_plane_subnet_ids else {
-        let public = network.defaults(true).filter(|_| vpc.control_plane_on_private_subnets != Some(true));
-        return Ok(public.chain(network.defaults(false)).collect());
-    };
-    for id in ids.iter().filter(|id| network.subnet(id).is_none()) {
-        job.refuse_at("vpc.controlPlaneSubnetIDs", format!("there is no {id} in {}", network.vpc_id), "check the id")?;
-    }
-    Ok(ids.iter().filter_map(|id| network.subnet(id)).collect())
 }
 
 /// The control plane's extra security groups, if the file says anything of them.

@@ -35,8 +35,12 @@ impl Exposure {
         let was = live.map(Self::of);
         let is_public = vpc.cluster_endpoints.public_access.or(was.as_ref().map(|was| !was.public.is_empty()));
         let stated = vpc.public_access_cidrs.as_ref().map(|ranges| ranges.iter().cloned().collect::<BTreeSet<_>>());
-        let ranges =
-            stated.map_or_else(|| ranges_of(live), |ranges| if ranges.is_empty() { ranges_of(None) } else { ranges });
+        let ranges = match stated {
+            Some(ranges) if !ranges.is_empty() => ranges,
+            // An empty list means anywhere, which EKS may spell with an IPv6 range too.
+            Some(_) if !ranges_of(live).contains(ANYWHERE) => ranges_of(None),
+            _ => ranges_of(live),
+        };
         Self {
             private: vpc.cluster_endpoints.private_access.or(was.map(|was| was.private)).unwrap_or(isolated),
             public: if is_public.unwrap_or(!isolated) { ranges } else { BTreeSet::new() },

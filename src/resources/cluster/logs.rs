@@ -31,7 +31,7 @@ fn arn(group: &LogGroup) -> Result<&str> {
 pub(crate) async fn ensure(job: &Job) -> Result<()> {
     let (aws, file) = (&job.aws, job.file());
     let retention = file.cloud_watch.cluster_logging.log_retention_in_days;
-    let types = file.log_types().or(job.live.as_ref().map(update::log_types)).unwrap_or_default();
+    let types = update::wanted_log_types(job);
     if file.is_existing() || (types.is_empty() && retention.is_none()) {
         return Ok(());
     }

@@ -1,11 +1,13 @@
 //! The control plane, and the proofs that it is ACTIVE and healthy.
 
+mod checks;
 mod create;
 mod delete;
 mod endpoint;
 pub(crate) mod logs;
 mod proofs;
 mod settings;
+mod subnets;
 pub(crate) mod update;
 pub(crate) mod version;
 

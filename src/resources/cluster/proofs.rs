@@ -94,6 +94,9 @@ async fn settled(job: &Job) -> Result<Option<Cluster>> {
         let mut wait = job.wait(&resource, "did not become ACTIVE", minutes(60));
         loop {
             let Some(live) = describe(job).await? else {
+                if job.live.is_some() {
+                    return Err(eks::failed(&resource, "it was deleted meanwhile", "").with_hint("run the same command"));
+                }
                 wait.again("not visible yet").await?;
                 continue;
             };

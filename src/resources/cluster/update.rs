@@ -1,7 +1,5 @@
 //! Changing a live control plane. EKS takes one kind of change a call, and one call at a time.
 
-use std::collections::BTreeSet;
-
 use aws_sdk_eks::operation::update_cluster_config::builders::UpdateClusterConfigFluentBuilder;
 use aws_sdk_eks::types::{
     Cluster, KubernetesNetworkConfigRequest, Update, UpdateAccessConfigRequest, VpcConfigRequest,
@@ -10,24 +8,22 @@ use futures::future::BoxFuture;
 
 use super::create::{self, AutoMode, Roles};
 use super::endpoint::Exposure;
-use super::{Active, describe, mode_of, resource, version};
+use super::{Active, describe, mode_of, resource, subnets, version};
 use crate::aws::{Write, client_token};
 use crate::error::Result;
 use crate::plan::{Change, listed};
-use crate::resources::network::{Network, Origin};
+use crate::resources::network::Network;
 use crate::resources::{Job, eks};
 use crate::spec::file::AuthenticationMode;
 use crate::wait::minutes;
-
-/// What EKS says of an update that a stopped run had already asked for.
-const ALREADY_DONE: [&str; 3] = ["no changes needed", "already at the desired", "no changes detected"];
 
 /// Every change but the two that could shut someone out. Returns the cluster as it then is.
 pub(super) async fn before_nodes(job: &Job, network: &Network, roles: &Roles, live: Cluster) -> Result<Cluster> {
     let (aws, file, resource) = (&job.aws, job.file(), resource(job));
     eks::retag(job, &resource, live.arn(), &eks::tags(live.tags()), &create::tags(job)).await?;
     let mut changed = false;
-    for (change, request) in settings(job, network, roles, &live)? {
+    let subnets = subnets::wanted(job, network, &live).await?;
+    for (change, request) in settings(job, roles, &live, subnets)? {
         changed |= configure(job, change, request).await?;
     }
     if let (None, Some(key)) = (create::key_of(&live), &file.secrets_encryption.key_arn) {
@@ -52,7 +48,7 @@ pub(super) async fn before_nodes(job: &Job, network: &Network, roles: &Roles, li
 type Request = UpdateClusterConfigFluentBuilder;
 
 /// Each setting's change and call. A setting that needs none has a change with no fields.
-fn settings(job: &Job, network: &Network, roles: &Roles, live: &Cluster) -> Result<Vec<(Change, Request)>> {
+fn settings(job: &Job, roles: &Roles, live: &Cluster, subnets: Option<Vec<String>>) -> Result<Vec<(Change, Request)>> {
     let (file, change, request) = (job.file(), || resource(job).update(), || job.aws.eks.update_cluster_config());
     let vpc = live.resources_vpc_config();
     let or_none = |list: Option<String>| list.unwrap_or_else(|| "none".to_owned());
@@ -84,7 +80,7 @@ fn settings(job: &Job, network: &Network, roles: &Roles, live: &Cluster) -> Resu
         change().diff_stated("zonalShift", Some(shifts), file.zonal_shift_config.enabled),
         request().set_zonal_shift_config(create::zonal_shift(job)),
     ));
-    if let Some(subnets) = subnets(job, network, live)? {
+    if let Some(subnets) = subnets {
         updates.push((
             change().diff("subnets", vpc.and_then(|vpc| listed(vpc.subnet_ids())), listed(&subnets)),
             request().resources_vpc_config(VpcConfigRequest::builder().set_subnet_ids(Some(subnets)).build()),
@@ -116,6 +112,11 @@ pub(super) fn log_types(live: &Cluster) -> Vec<&str> {
     setups.filter(|setup| setup.enabled() == Some(true)).flat_map(|setup| setup.types()).map(AsRef::as_ref).collect()
 }
 
+/// The file's, or else the live cluster's.
+pub(in crate::resources) fn wanted_log_types(job: &Job) -> Vec<&str> {
+    job.file().log_types().or(job.live.as_ref().map(log_types)).unwrap_or_default()
+}
+
 fn exposure(job: &Job, old: &Exposure, new: &Exposure) -> (Change, Request) {
     let request = job.aws.eks.update_cluster_config().resources_vpc_config(new.request().build());
     (resource(job).update().diff("endpoint", Some(old), Some(new)), request)
@@ -143,31 +144,6 @@ fn auto_mode(job: &Job, roles: &Roles, live: &Cluster) -> Result<(Change, Reques
     let addresses = KubernetesNetworkConfigRequest::builder().elastic_load_balancing(auto.load_balancing).build();
     let request = job.aws.eks.update_cluster_config().compute_config(auto.compute).storage_config(auto.storage);
     Ok((change, request.kubernetes_network_config(addresses)))
-}
-
-/// The control plane's subnets, if the file says which. They must stay in the zones that it has.
-fn subnets(job: &Job, network: &Network, live: &Cluster) -> Result<Option<Vec<String>>> {
-    let vpc = &job.file().vpc;
-    let stated = vpc.control_plane_subnet_ids.is_some() || vpc.control_plane_on_private_subnets.is_some();
-    if !stated && network.origin != Origin::Listed {
-        return Ok(None);
-    }
-    let current = live.resources_vpc_config().into_iter().flat_map(|config| config.subnet_ids());
-    let current: Vec<_> = current.filter_map(|id| network.subnet(id)).collect();
-    let zones: BTreeSet<&String> = current.iter().map(|subnet| &subnet.zone).collect();
-    let mut wanted = create::control_plane_subnets(job, network)?;
-    if vpc.control_plane_subnet_ids.is_some()
-        && wanted.iter().map(|subnet| &subnet.zone).collect::<BTreeSet<_>>() != zones
-    {
-        let message = format!("EKS keeps a control plane in its first zones: {}", listed(&zones).unwrap_or_default());
-        job.refuse_at("vpc.controlPlaneSubnetIDs", message, "list subnets in exactly those")?;
-    }
-    wanted.retain(|subnet| zones.contains(&subnet.zone));
-    // A file that lists only the subnets of its groups leaves the control plane where it is.
-    let covers = zones.iter().all(|zone| wanted.iter().any(|subnet| subnet.zone == **zone));
-    let keeps = current.iter().all(|subnet| subnet.default)
-        || wanted.iter().all(|new| current.iter().any(|old| old.id == new.id));
-    Ok((covers && (stated || !keeps)).then(|| wanted.into_iter().map(|subnet| subnet.id.clone()).collect()))
 }
 
 /// Whether the last step to `API` is still to come. It waits for the access entries.
@@ -199,9 +175,30 @@ async fn perform(job: &Job, change: Change, send: BoxFuture<'_, Result<Option<Up
     let done = job.edit(change, async {
         match send.await {
             Ok(update) => eks::follow(job, &resource, job.name(), update, minutes(90)).await,
-            Err(error) if ALREADY_DONE.iter().any(|words| error.cause().to_lowercase().contains(words)) => Ok(()),
+            Err(error) if is_already_done(error.cause()) => Ok(()),
             Err(error) => Err(error),
         }
     });
     Ok(done.await?.is_some())
+}
+
+/// What EKS says of an update that a stopped run had asked for, while the cluster still read ACTIVE.
+fn is_already_done(cause: &str) -> bool {
+    let cause = cause.to_lowercase();
+    let words: Vec<&str> = cause.trim_end_matches('.').split_whitespace().collect();
+    let phrases = ["no changes needed", "no changes detected", "already at the desired", "already enabled"];
+    phrases.iter().any(|phrase| cause.contains(phrase))
+        || words.windows(4).any(|words| matches!(words, ["from", old, "to", new] if old == new))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_update_to_the_present_value_counts_as_done() {
+        assert!(is_already_done("Unsupported Kubernetes minor version update from 1.36 to 1.36"));
+        assert!(is_already_done("Unsupported authentication mode update from API to API."));
+        assert!(!is_already_done("Unsupported authentication mode update from CONFIG_MAP to API"));
+    }
 }

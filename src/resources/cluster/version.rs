@@ -11,7 +11,7 @@ use crate::plan::listed;
 use crate::resources::nodes::managed;
 use crate::resources::{Job, text};
 use crate::run::{Run, refusal};
-use crate::spec::ClusterSpec;
+use crate::spec::{ClusterSpec, SupportType};
 
 const FIELD: &str = "metadata.version";
 /// How many minor versions a kubelet may trail the control plane.
@@ -64,7 +64,11 @@ pub(super) async fn check_creatable(job: &Job) -> Result<()> {
     let offers = offered(job).await?;
     match offers.iter().find(|offer| offer.cluster_version() == Some(version)) {
         Some(offer) if offer.version_status() == Some(&VersionStatus::ExtendedSupport) => {
-            job.warn(format!("Kubernetes {version} is in extended support, which costs more"));
+            let message = format!("Kubernetes {version} is in extended support");
+            if job.file().upgrade_policy.support_type == Some(SupportType::Standard) {
+                return job.refuse_at("upgradePolicy.supportType", message, "use EXTENDED, or a newer version");
+            }
+            job.warn(format!("{message}, which costs more"));
             Ok(())
         }
         Some(_) => Ok(()),

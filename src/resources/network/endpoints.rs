@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::identity::{Part, Tags};
 use crate::plan::{Kind, PENDING, Resource};
 use crate::resources::ec2::{self, Object, Want};
-use crate::resources::{Job, eks, text};
+use crate::resources::{Job, cluster, eks, text};
 use crate::run::{Run, together};
 use crate::wait::minutes;
 
@@ -24,12 +24,12 @@ pub(super) async fn ensure(job: &Job, network: &Network, route_tables: BTreeSet<
         return Ok(());
     }
     for endpoint in ec2::ours::<VpcEndpoint>(job).await?.iter() {
-        job.identity.mark(&endpoint.tag_map()).inspect(|mark| job.claims().describes(&mark.part));
+        if let Some(mark) = job.identity.mark(&endpoint.tag_map()) {
+            job.claims().describes(&mark.part);
+        }
     }
     let extra = file.private_cluster.additional_endpoint_services.iter().map(String::as_str);
-    let logs = file.log_types().is_some_and(|types| !types.is_empty()).then_some("logs");
-    let pod_identity = (!file.iam.pod_identity_associations.is_empty()).then_some("eks-auth");
-    let services: BTreeSet<&str> = BASICS.into_iter().chain(extra).chain(logs).chain(pod_identity).collect();
+    let services: BTreeSet<&str> = BASICS.into_iter().chain(extra).chain(implied(job).await?).collect();
 
     let group = security_groups::ensure(job, &Part::ENDPOINTS, &network.vpc_id, &Tags::new()).await?;
     let rules: Vec<Rule> = network
@@ -44,6 +44,18 @@ pub(super) async fn ensure(job: &Job, network: &Network, route_tables: BTreeSet<
     };
     let site = Site { network, group: &group, route_tables: &route_tables, present: &present };
     together(services.into_iter().map(|service| ensure_one(job, &site, service))).await.map(drop)
+}
+
+/// The services that the cluster's other settings call for, those that a partial file leaves out included.
+async fn implied(job: &Job) -> Result<impl Iterator<Item = &'static str> + use<>> {
+    let file = job.file();
+    let has_logs = !cluster::update::wanted_log_types(job).is_empty();
+    let had_agent = !ec2::of_part::<VpcEndpoint>(job, &Part::new("endpoint", "eks-auth")).await?.is_empty();
+    let has_agent = job.auto_mode
+        || !file.iam.pod_identity_associations.is_empty()
+        || file.addons.iter().any(|addon| addon.name == "eks-pod-identity-agent" || !addon.pod_identity_associations.is_empty())
+        || (had_agent && !job.options.prune);
+    Ok(has_logs.then_some("logs").into_iter().chain(has_agent.then_some("eks-auth")))
 }
 
 struct Site<'a> {

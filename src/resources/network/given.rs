@@ -5,12 +5,15 @@ use std::collections::BTreeSet;
 use aws_sdk_ec2::types::{self, RouteTable, Vpc, VpcEndpoint};
 use futures::try_join;
 
-use super::{Network, Origin, Subnet, vpc};
+use super::{Network, Origin, Subnet, vpc, zones};
 use crate::error::Result;
 use crate::resources::ec2::{self, Object};
 use crate::resources::{Job, cluster, text};
 use crate::run::refusal;
 use crate::spec::file::SubnetEntry;
+
+/// How many free addresses EKS needs in each subnet of a control plane.
+const CONTROL_PLANE_ADDRESSES: i32 = 6;
 
 pub(super) async fn look_up(job: &Job) -> Result<Network> {
     let aws = &job.aws;
@@ -138,6 +141,8 @@ fn classify(subnet: &types::Subnet, tables: &[RouteTable], has_endpoints: bool) 
         public,
         route_table: table.map(RouteTable::id),
         dead_end,
+        is_in_refused_zone: zones::REFUSED_ZONE_IDS.contains(&subnet.availability_zone_id().unwrap_or_default()),
+        is_full: subnet.available_ip_address_count().is_some_and(|free| free < CONTROL_PLANE_ADDRESSES),
         ..Subnet::default()
     }
 }

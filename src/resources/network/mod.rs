@@ -54,6 +54,10 @@ pub(super) struct Subnet {
     pub(super) route_table: Option<String>,
     /// Why a node launched here could not reach AWS, if it could not.
     pub(super) dead_end: Option<&'static str>,
+    /// EKS runs no control plane in its zone.
+    pub(super) is_in_refused_zone: bool,
+    /// It has too few free addresses for a control plane.
+    pub(super) is_full: bool,
 }
 
 impl Network {

@@ -26,6 +26,9 @@ pub(super) async fn ensure(job: &Job, network: &Network, mode: NatMode) -> Resul
         NatMode::HighlyAvailable => public.len(),
     };
     let hosts: Vec<&Subnet> = public.iter().copied().take(count).collect();
+    if mode == NatMode::Disable && !ec2::ours::<NatGateway>(job).await?.is_empty() {
+        job.warn("with NAT off, whatever runs in the private subnets loses its way out");
+    }
     job.check("the Elastic IP quota", check_quota(job, &hosts)).await?;
     let gateways = together(hosts.iter().map(|subnet| ensure_one(job, subnet))).await?;
     Ok(public.iter().map(|subnet| subnet.zone.clone()).zip(gateways.into_iter().cycle()).collect())
@@ -35,7 +38,7 @@ fn part(subnet: &Subnet) -> Part {
     Part::new("nat", &subnet.zone)
 }
 
-/// This only warns: the figure that EC2 reports can lag a raise in Service Quotas.
+/// It can be overruled, since the figure that EC2 reports can lag a raise in Service Quotas.
 async fn check_quota(job: &Job, hosts: &[&Subnet]) -> Result<()> {
     let aws = &job.aws;
     let mut needed = 0;
@@ -53,9 +56,9 @@ async fn check_quota(job: &Job, hosts: &[&Subnet]) -> Result<()> {
     let quota = attribute.and_then(|found| found.attribute_values().first()?.attribute_value()?.parse::<usize>().ok());
     let used = used.iter().filter(|address| address.public_ipv4_pool().is_none_or(|pool| pool == "amazon")).count();
     if let Some(quota) = quota.filter(|quota| used + needed > *quota) {
-        job.warn(format!(
-            "NAT needs {needed} more Elastic IPs, and {used} of this region's {quota} are in use; release some or raise the quota first"
-        ));
+        let message = format!("NAT needs {needed} more Elastic IPs, and {used} of this region's {quota} are in use");
+        let hint = "release some, raise the quota in Service Quotas, or use fewer NAT gateways";
+        job.refuse_disruption(job.problem("vpc.nat.gateway", message, hint))?;
     }
     Ok(())
 }

@@ -7,11 +7,12 @@ use super::Subnet;
 use crate::aws::Write;
 use crate::error::Result;
 use crate::identity::{Part, Tags};
-use crate::plan::{Kind, PENDING};
+use crate::plan::{Kind, PENDING, Resource};
 use crate::resources::Job;
 use crate::resources::ec2::{self, Want};
 use crate::run::{refusal, together};
 use crate::spec::file::NatMode;
+use crate::wait::minutes;
 
 pub(super) struct Layout<'a> {
     pub(super) vpc_id: &'a str,
@@ -103,7 +104,11 @@ async fn ensure_one(job: &Job, layout: &Layout<'_>, slot: Slot<'_>) -> Result<Su
     }
     if layout.dual_stack && live.assign_ipv6_address_on_creation() != Some(true) {
         let request = modify().assign_ipv6_address_on_creation(on());
-        job.edit(resource.update().set("ipv6Addresses", true), request.write(aws)).await?;
+        let assign = async {
+            wait_for_ipv6(job, &resource, &subnet.id).await?;
+            request.write(aws).await
+        };
+        job.edit(resource.update().set("ipv6Addresses", true), assign).await?;
     }
     let isolated = !slot.public && layout.nat == NatMode::Disable && !job.settings.private;
     Ok(Subnet {
@@ -114,6 +119,19 @@ async fn ensure_one(job: &Job, layout: &Layout<'_>, slot: Slot<'_>) -> Result<Su
         dead_end: isolated.then_some("it is private, and `vpc.nat.gateway` is Disable"),
         ..Subnet::default()
     })
+}
+
+/// A range reads `associating` for a moment, and cannot be used until that is over.
+async fn wait_for_ipv6(job: &Job, resource: &Resource, id: &str) -> Result<()> {
+    let is_ready = |subnet: &types::Subnet| {
+        let mut states = subnet.ipv6_cidr_block_association_set().iter().filter_map(|it| it.ipv6_cidr_block_state());
+        states.any(|state| state.state() == Some(&types::SubnetCidrBlockStateCode::Associated))
+    };
+    let mut wait = job.wait(resource, "got no IPv6 range", minutes(5));
+    while !ec2::with::<types::Subnet>(&job.aws, "subnet-id", id).await?.iter().any(is_ready) {
+        wait.again("associating an IPv6 range").await?;
+    }
+    Ok(())
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::resources::{Job, ec2, text};
 
 /// EKS runs no control plane in these. Zone names differ between accounts; ids do not.
-const REFUSED_ZONE_IDS: [&str; 3] = ["use1-az3", "usw1-az2", "cac1-az3"];
+pub(super) const REFUSED_ZONE_IDS: [&str; 3] = ["use1-az3", "usw1-az2", "cac1-az3"];
 
 /// Which of the spec's instance types each zone offers.
 pub(in crate::resources) struct Offerings(BTreeSet<(String, String)>);

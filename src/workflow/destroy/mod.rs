@@ -6,7 +6,7 @@ use aws_sdk_eks::types::Cluster;
 use futures::join;
 
 use super::sweep::{self, Inside, Manner};
-use crate::error::{Error, ErrorKind, Problem, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::identity::Part;
 use crate::plan::{Kind, listed};
 use crate::resources::leftovers::{self, Site};
@@ -186,9 +186,8 @@ async fn check_vacant(run: &Run, site: &Site) -> Result<()> {
         run.warn(format!("the network is kept, NAT and routes included, unless these have left {vpc} by then: {names}"));
         return Ok(());
     }
-    let problems = tenants.into_iter().map(|tenant| Problem::new(format!("{tenant} is in {vpc}"))).collect();
     let message = format!("the network of cluster \"{}\" is kept, because other things use it", run.identity.cluster);
-    Err(Error::listing(ErrorKind::Refused, message, problems)
+    Err(Error::new(ErrorKind::Refused, message).because(format!("{vpc} holds {names}"))
         .with_hint("move or delete them, then run the same command; until then, any NAT gateway goes on being billed"))
 }
 
