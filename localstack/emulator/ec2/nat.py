@@ -127,3 +127,13 @@ def release_address(call: Call) -> Json:
     if address.association_id:
         raise AwsError("InvalidIPAddress.InUse", f"Address {address.public_ip} is in use.")
     return call.upstream()
+
+
+@handles("ec2", "DescribeAccountAttributes")
+def describe_account_attributes(call: Call) -> Json:
+    quota = str(call.region.settings.elastic_ip_quota)
+    attributes = call.upstream()["AccountAttributes"]
+    for attribute in attributes:
+        if attribute["AttributeName"] == "vpc-max-elastic-ips":
+            attribute["AttributeValues"] = [{"AttributeValue": quota}]
+    return {"AccountAttributes": attributes}
