@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use aws_sdk_ec2::types::{Instance, InstanceStateName, NatGateway, NetworkInterface, SecurityGroup, VpcEndpoint};
+use aws_sdk_ec2::types::{Filter, Instance, InstanceStateName, NatGateway, NetworkInterface, SecurityGroup, VpcEndpoint};
 use futures::try_join;
 
 use super::balancers::{self, Balancer};
@@ -10,10 +10,13 @@ use super::{Leftover, Site, evidence, guard_duty, within};
 use crate::aws::{Aws, Write};
 use crate::error::{ErrorKind, Result};
 use crate::plan::Kind;
-use crate::resources::ec2::Object;
+use crate::resources::ec2::{self, Object};
 use crate::resources::text;
-use crate::run::Run;
+use crate::run::{Run, Wait};
 use crate::wait::minutes;
+
+/// How many looks may show the same interfaces before what holds them is read again.
+const QUIET_LOOKS: usize = 10;
 
 pub(super) enum Standing {
     /// It goes with something that is still to be deleted.
@@ -138,9 +141,30 @@ pub(crate) async fn tenants(run: &Run, site: &Site) -> Result<BTreeSet<String>> 
         let Some(first) = fading.first().filter(|_| foreign.is_empty() && !run.is_planning()) else {
             return Ok(foreign);
         };
-        match wait.again(format!("waiting for AWS to remove {first}")).await {
+        let (filter, status) = (ec2::filter("vpc-id", &site.built), format!("waiting for AWS to remove {first}"));
+        match wait_for_change(run, &mut wait, filter, &interfaces, &status).await {
             Err(error) if error.kind() == ErrorKind::Timeout => return Ok(fading),
             outcome => outcome?,
         }
     }
+}
+
+/// Judging interfaces takes many calls, so a wait reads only them until they differ from those `seen`.
+pub(super) async fn wait_for_change(
+    run: &Run,
+    wait: &mut Wait<'_>,
+    filter: Filter,
+    seen: &[NetworkInterface],
+    status: &str,
+) -> Result<()> {
+    let outline = |interfaces: &[NetworkInterface]| -> BTreeSet<(String, String)> {
+        interfaces.iter().map(|it| (it.id(), text(it.status().map(AsRef::as_ref)))).collect()
+    };
+    for _ in 0..QUIET_LOOKS {
+        wait.again(status).await?;
+        if outline(&NetworkInterface::search(&run.aws, vec![filter.clone()]).await?) != outline(seen) {
+            break;
+        }
+    }
+    Ok(())
 }

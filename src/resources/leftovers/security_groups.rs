@@ -19,8 +19,6 @@ use crate::wait::minutes;
 /// What keeps a group from being deleted.
 #[derive(Default)]
 struct Pins {
-    /// Whether we have just removed one.
-    loosened: bool,
     /// Those that AWS will remove by itself.
     passing: BTreeSet<String>,
     foreign: BTreeSet<String>,
@@ -30,40 +28,38 @@ struct Pins {
 pub(crate) async fn delete_security_group(run: &Run, id: &str) -> Result<()> {
     let aws = &run.aws;
     let mut wait = run.wait(&Kind::SecurityGroup.named(id), "is still in use", minutes(15));
-    let mut has_retried = false;
+    let mut prompt_retries = 0..2;
     loop {
         let refusal = match aws.ec2.delete_security_group().group_id(id).delete(aws).await {
             Err(error) if ["DependencyViolation", "InvalidGroup.InUse"].contains(&error.code()) => error,
             outcome => return outcome,
         };
         let mut pins = Pins::default();
-        release_interfaces(run, id, &mut pins).await?;
+        let users = ec2::with::<NetworkInterface>(aws, "group-id", id).await?;
+        release_interfaces(run, &users, &mut pins).await?;
         release_rules(run, id, &mut pins).await?;
         if let Some(foreign) = listed(&pins.foreign) {
             return Err(Error::new(ErrorKind::Refused, "it is used by things that eksup did not make")
                 .because(foreign)
                 .with_hint(format!("take {id} off them or delete them, then run the same command")));
         }
-        if pins.loosened && !std::mem::replace(&mut has_retried, true) {
+        if pins.passing.is_empty() && prompt_retries.next().is_some() {
             continue;
         }
-        wait.again(pins.passing.pop_first().unwrap_or_else(|| refusal.cause().to_owned())).await?;
+        let status = pins.passing.pop_first().unwrap_or_else(|| refusal.cause().to_owned());
+        interfaces::wait_for_change(run, &mut wait, ec2::filter("group-id", [id]), &users, &status).await?;
     }
 }
 
-async fn release_interfaces(run: &Run, id: &str, pins: &mut Pins) -> Result<()> {
-    let users = ec2::with::<NetworkInterface>(&run.aws, "group-id", id).await?;
+async fn release_interfaces(run: &Run, users: &[NetworkInterface], pins: &mut Pins) -> Result<()> {
     if users.is_empty() {
         return Ok(());
     }
     let site = Site { vpcs: users.iter().map(|interface| text(interface.vpc_id())).collect(), ..Site::default() };
     let holders = Holders::read(run, &site.vpcs).await?;
-    for interface in &users {
+    for interface in users {
         match holders.standing(run, &site, interface) {
-            Standing::Loose => {
-                interfaces::delete(&run.aws, &interface.id()).await?;
-                pins.loosened = true;
-            }
+            Standing::Loose => interfaces::delete(&run.aws, &interface.id()).await?,
             Standing::Ours | Standing::Fading => _ = pins.passing.insert(interfaces::label(interface)),
             Standing::Foreign(what) => _ = pins.foreign.insert(what),
         }
@@ -91,7 +87,6 @@ async fn release_rules(run: &Run, id: &str, pins: &mut Pins) -> Result<()> {
         for rule in &rules {
             if is_controllers || is_ours || identity.mark(&rule.tag_map()).is_some() {
                 revoke(aws, rule).await?;
-                pins.loosened = true;
             } else {
                 pins.foreign.insert(format!("rule {} of {} ({})", rule.id(), host.id(), text(host.group_name())));
             }
