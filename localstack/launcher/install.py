@@ -37,6 +37,11 @@ def linters(runtime_prefix: Path) -> Path:
     return _once("lint", ["programs.txt", "emulator.txt", "lint.txt"], install)
 
 
+def peer() -> Path:
+    """The prefix that holds OpenTofu and its AWS provider."""
+    return _once("peer", ["peer.txt"], lambda prefix: _install_programs(prefix, "peer.txt"))
+
+
 def _once(name: str, locks: list[str], install: Callable[[Path], None]) -> Path:
     """Installs into a folder named after its lock files, so that checkouts can share or differ."""
     digest = hashlib.sha256(b"".join((LOCKS / lock).read_bytes() for lock in locks))
@@ -53,18 +58,22 @@ def _once(name: str, locks: list[str], install: Callable[[Path], None]) -> Path:
     return prefix
 
 
-def _install_runtime(prefix: Path) -> None:
+def _install_programs(prefix: Path, lock: str) -> None:
     with tempfile.TemporaryDirectory(dir=cache()) as scratch:
         rattler = Path(scratch) / "rattler"
         _run(*_pip(Path(scratch)), "install", "--quiet", "--target", rattler, RATTLER)
         _run(
             sys.executable,
             HOME / "launcher/conda.py",
-            LOCKS / "programs.txt",
+            LOCKS / lock,
             prefix,
             PYTHONPATH=str(rattler),
             RATTLER_CACHE_DIR=str(Path(scratch) / "packages"),
         )
+
+
+def _install_runtime(prefix: Path) -> None:
+    _install_programs(prefix, "programs.txt")
     _install_libraries(prefix, prefix, "emulator.txt")
     # Only kubectl goes on the command's PATH: this Python must not hide the user's.
     (prefix / "path").mkdir()

@@ -1,0 +1,147 @@
+"""What is measured. Each case has an account of its own, so that cases can run together."""
+
+import statistics
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmark import analysis
+from benchmark.account import Account, Json
+from benchmark.process import Run
+from benchmark.tools import Eksup, Job, Peer, Tool
+
+PLAN_RUNS, TOKEN_RUNS = 3, 51
+ADDED_LATENCY = 0.05
+
+
+@dataclass(frozen=True)
+class Hold:
+    """The seconds that AWS takes. None is round, so that no poller happens to be in step."""
+
+    cluster: float
+    nodegroup: float
+    nat: float
+    endpoint: float = 2.7
+    addon: float = 3.4
+    delete: float = 9.3
+
+    @property
+    def name(self) -> str:
+        return f"{self.cluster}/{self.nodegroup} s"
+
+    @property
+    def up_floor(self) -> float:
+        """Control plane, endpoint, CNI, groups and late add-ons. NAT is built beside the first."""
+        return self.cluster + self.endpoint + self.addon + self.nodegroup + self.addon
+
+    @property
+    def down_floor(self) -> float:
+        """A managed group's instances, then the group, then the cluster with NAT beside it."""
+        return 3 * self.delete
+
+
+SHORT = Hold(cluster=61.3, nodegroup=20.7, nat=31.9)
+LONG = Hold(cluster=541.3, nodegroup=120.7, nat=97.9)
+TRIAL = Hold(cluster=8.3, nodegroup=4.7, nat=3.9, endpoint=1.3, addon=1.4, delete=2.3)
+
+
+@dataclass(frozen=True)
+class Life:
+    """One `up`, and perhaps its `down`."""
+
+    seconds: float
+    dead_up: float
+    active_to_nodes: float
+    calls: int
+    polls_of_a_thing: float
+    polls_of_a_service: float
+    dead_down: float | None
+
+
+@dataclass(frozen=True)
+class EmptyPlan:
+    seconds: float
+    seconds_with_latency: float
+    calls: int
+    repeated_reads: int
+    megabytes: float
+
+
+@dataclass(frozen=True)
+class Token:
+    median_ms: float
+    slowest_ms: float
+    calls: int
+
+
+class Bench:
+    def __init__(self, eksup: Path, peer: Path, scratch: Path, logs: Path | None) -> None:
+        self._homes: dict[type[Tool], Path] = {Eksup: eksup, Peer: peer}
+        self._scratch = scratch
+        self._logs = logs
+
+    def life(
+        self, kind: type[Tool], hold: Hold, new_vpc: bool, clusters: int, with_down: bool
+    ) -> Life:
+        tool = self._prepare(kind, 3, new_vpc, clusters)
+        account, label = tool.account, f"{hold.cluster}-{'new' if new_vpc else 'given'}-{clusters}"
+        before = account.control("GET", "inventory")
+        account.set_delays(**vars(hold), iam=0)
+        up = tool.up()
+        log = self._take_log(tool, f"up-{label}", up)
+        instances = account.control("GET", "instances")
+        if [each["ready"] for each in instances] != [True] * 3 * clusters:
+            raise RuntimeError(f"{tool.name} did not bring every node up: {instances}")
+        dead_down = None
+        if with_down:
+            account.set_delays(nat=hold.delete)
+            down = tool.down()
+            self._take_log(tool, f"down-{label}", down)
+            dead_down = down.seconds - hold.down_floor
+            if (after := account.control("GET", "inventory")) != before:
+                raise RuntimeError(f"{tool.name} left something behind: {after}")
+        account.close()
+        return Life(
+            up.seconds,
+            up.seconds - hold.up_floor,
+            analysis.active_to_nodes(log),
+            len(analysis.requests(log)),
+            *analysis.polling_rates(log),
+            dead_down,
+        )
+
+    def standing_cluster(self, kind: type[Tool], groups: int) -> Tool:
+        tool = self._prepare(kind, groups, new_vpc=False)
+        tool.up()
+        return tool
+
+    def empty_plan(self, tool: Tool, groups: int) -> EmptyPlan:
+        def median_seconds(latency: float) -> float:
+            tool.account.set_delays(latency=latency)
+            return statistics.median(tool.empty_plan().seconds for _ in range(PLAN_RUNS))
+
+        tool.account.take_calls()
+        weighed = tool.empty_plan(weigh=True)
+        log = self._take_log(tool, f"plan-{groups}", weighed)
+        times = median_seconds(0), median_seconds(ADDED_LATENCY)
+        tool.account.close()
+        calls = len(analysis.requests(log))
+        return EmptyPlan(*times, calls, analysis.repeated_reads(log), weighed.megabytes)
+
+    def token(self) -> Token:
+        tool = self._prepare(Eksup, 3, new_vpc=True)
+        times = [tool.token().seconds * 1000 for _ in range(TOKEN_RUNS)]
+        return Token(statistics.median(times), max(times), len(tool.account.take_calls()))
+
+    def _prepare[T: Tool](self, kind: type[T], groups: int, new_vpc: bool, clusters: int = 1) -> T:
+        account = Account()
+        tool = kind(self._homes[kind], Path(tempfile.mkdtemp(dir=self._scratch)), account)
+        tool.describe(Job(groups, None if new_vpc else account.create_network(), clusters))
+        return tool
+
+    def _take_log(self, tool: Tool, label: str, run: Run) -> list[Json]:
+        log = tool.account.take_calls()
+        if self._logs:
+            text = f"{analysis.timeline(log, run.started)}{run.seconds:8.2f} exit\n"
+            (self._logs / f"{tool.name}-{label}.log").write_text(text)
+        return log
