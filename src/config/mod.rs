@@ -6,7 +6,7 @@ mod scalar;
 mod shape;
 
 use crate::error::{Error, ErrorKind, Problem, Result};
-use crate::spec::{ClusterSpec, ClusterSpecBuilder, Source, wording};
+use crate::spec::{ClusterSpecBuilder, Source, wording};
 use crate::yaml::{self, Fault};
 
 /// More than any fleet keeps in one file, and few enough that their specs stay small.
@@ -26,20 +26,14 @@ impl ClusterSpecBuilder {
     }
 }
 
-impl ClusterSpec {
-    /// Reads and validates a cluster file that holds one document.
-    ///
-    /// # Errors
-    ///
-    /// [`ErrorKind::InvalidSpec`], with every problem that the file has.
-    pub fn from_yaml(bytes: impl AsRef<[u8]>) -> Result<Self> {
-        match <[_; 1]>::try_from(read(None, bytes.as_ref())?) {
-            Ok([builder]) => builder.build(),
-            Err(several) => Err(unreadable(
-                Problem::new(format!("expected one document, found {}", several.len()))
-                    .with_hint("`ClusterSpecBuilder::from_yaml` reads several"),
-            )),
-        }
+/// The builder of a file's only document.
+pub(crate) fn read_one(bytes: &[u8]) -> Result<ClusterSpecBuilder> {
+    match <[_; 1]>::try_from(read(None, bytes)?) {
+        Ok([builder]) => Ok(builder),
+        Err(several) => Err(unreadable(
+            Problem::new(format!("expected one document, found {}", several.len()))
+                .with_hint("`ClusterSpecBuilder::from_yaml` reads several"),
+        )),
     }
 }
 

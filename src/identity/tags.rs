@@ -31,6 +31,10 @@ pub(crate) mod key {
     pub(crate) const GENERATION: &str = "eksup:generation";
     /// On an add-on: the Kubernetes version for which its own was chosen.
     pub(crate) const KUBERNETES: &str = "eksup:kubernetes";
+    /// On an add-on: its entry gave it tags or roles, which stay while the defaults imply it.
+    pub(crate) const CUSTOM: &str = "eksup:custom";
+    /// On an add-on: it took over a cluster's own networking, whose pods must outlive it.
+    pub(crate) const PRESERVE: &str = "eksup:preserve";
     /// On an access entry: IAM's id of the role that it was made for.
     pub(crate) const ROLE_ID: &str = "eksup:role-id";
     /// On an Auto Scaling group: the access that its nodes use, and its size before a roll began.

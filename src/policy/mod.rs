@@ -51,6 +51,11 @@ impl Permissions {
         self.managed.is_empty() && self.inline.is_empty()
     }
 
+    /// Lets a pod identity's role reach its `targetRoleARN`.
+    pub(crate) fn allow_assuming(&mut self, role_arn: &str) {
+        self.embed("target-role", vec![allow("sts", &["AssumeRole", "TagSession"]).on([role_arn]).into()]);
+    }
+
     /// Attaches one of AWS's own policies, named with its path.
     fn attach(&mut self, scope: &Scope, policy: &str) {
         self.managed.insert(scope.arn(&format!("iam::aws:policy/{policy}")));
@@ -215,11 +220,6 @@ pub(crate) fn addon_service_account(addon: &str) -> Option<(&'static str, &'stat
         "external-dns" => ("external-dns", "external-dns"),
         _ => return None,
     })
-}
-
-/// The policy with which a pod identity's role reaches its `targetRoleARN`.
-pub(crate) fn assume_target_role(arn: &str) -> Value {
-    document(vec![allow("sts", &["AssumeRole", "TagSession"]).on([arn]).into()])
 }
 
 /// Names the IAM limit that these permissions break, if any.

@@ -148,7 +148,9 @@ fn web_identity_matches_a_subject_exactly_unless_it_is_a_pattern() {
 
 #[test]
 fn sessions_are_tagged_for_auto_mode_and_pod_identity() {
-    for policy in [trust::cluster(true), trust::pod_identity(), assume_target_role("arn")] {
+    let mut chained = Permissions::default();
+    chained.allow_assuming("arn");
+    for policy in [trust::cluster(true), trust::pod_identity(), chained.inline["eksup-target-role"].clone()] {
         assert_eq!(policy["Statement"][0]["Action"], json!(["sts:AssumeRole", "sts:TagSession"]));
     }
     assert_eq!(trust::cluster(false)["Statement"][0]["Action"], "sts:AssumeRole");

@@ -10,7 +10,7 @@ use super::host::{Host, Unit, script};
 use super::kubelet::{Registration, require_one_pod_limit};
 use super::mime::{Part, multipart};
 use super::{Node, invalid, max_pods, override_command};
-use crate::error::Result;
+use super::fault::Result;
 use crate::yaml;
 
 const NODE_CONFIG: &str = "application/node.eks.aws";

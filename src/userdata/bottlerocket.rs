@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::kubelet::require_one_pod_limit;
 use super::{Field, Node, invalid, max_pods};
-use crate::error::{Error, Result};
+use super::fault::{Fault, Result};
 use crate::spec::file::Document;
 
 const SETTINGS: &str = "bottlerocket.settings";
@@ -184,7 +184,7 @@ fn quoted(text: &str) -> String {
     Value::from(text).to_string().replace('\u{7f}', "\\u007f")
 }
 
-fn unmergeable(field: &str, what: &str) -> Error {
+fn unmergeable(field: &str, what: &str) -> Fault {
     invalid(
         field,
         &format!("holds {what}, which EKS cannot merge into a managed group's boot data"),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Join, Node, invalid};
-use crate::error::Result;
+use super::fault::Result;
 use crate::spec::file::{BootFileEntry, SystemdUnitEntry};
 
 pub(super) const CLUSTER_ENV: &str = "/etc/eksup/cluster.env";

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::host::{CLUSTER_ENV, File, Host, UNIT_FOLDER, Unit, script};
 use super::kubelet::Registration;
 use super::{Field, Node, invalid, override_command};
-use crate::error::Result;
+use super::fault::Result;
 use crate::spec::file::AmiFamily;
 
 const NODE_ENV: &str = "/etc/eksup/node.env";

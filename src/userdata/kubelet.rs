@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Node, invalid, max_pods};
-use crate::error::Result;
+use super::fault::Result;
 
 pub(super) struct Registration {
     /// `key=value,…`

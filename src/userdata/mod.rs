@@ -2,6 +2,7 @@
 
 mod al2023;
 mod bottlerocket;
+mod fault;
 mod host;
 mod ignition;
 mod kubelet;
@@ -14,7 +15,9 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use ipnet::IpNet;
 
-use crate::error::{Error, ErrorKind, Result};
+use fault::{Fault, Result, invalid};
+
+use crate::error::{Error, Problem};
 use crate::spec::GroupKind;
 use crate::spec::file::{AmiFamily, BootstrapFormat, Group};
 
@@ -34,16 +37,26 @@ pub(crate) struct Join<'a> {
 /// The boot data before base64, or `None` for a managed group that needs none.
 ///
 /// The caller checks the size against [`MAX_BYTES`].
-pub(crate) fn render(group: &Group, kind: GroupKind, cluster: &Join) -> Result<Option<String>> {
+pub(crate) fn render(group: &Group, kind: GroupKind, cluster: &Join) -> std::result::Result<Option<String>, Error> {
+    try_render(group, kind, cluster).map_err(|fault| Error::from(fault).about(format_args!("node group {:?}", group.name)))
+}
+
+/// What rendering would refuse whatever the cluster turns out to be, with its field within the group.
+pub(crate) fn problem(group: &Group, kind: GroupKind, cluster: &str) -> Option<Problem> {
+    let stand_in =
+        Join { name: cluster, endpoint: "https://cluster.invalid", certificate_authority: "Q0E=", service_cidr: "10.100.0.0/16" };
+    try_render(group, kind, &stand_in).err()?.into_problem()
+}
+
+fn try_render(group: &Group, kind: GroupKind, cluster: &Join) -> Result<Option<String>> {
     let eks_joins = kind == GroupKind::Managed && group.custom_image().is_none();
     let node = Node { group, cluster, eks_joins };
-    let rendered = match (group.bootstrap_format, group.family()) {
+    match (group.bootstrap_format, group.family()) {
         (Some(BootstrapFormat::Ignition), _) => ignition::render(&node).map(Some),
         (None, AmiFamily::AmazonLinux2023) => al2023::render(&node),
         (None, AmiFamily::Bottlerocket) => bottlerocket::render(&node),
         (None, _) => windows::render(&node),
-    };
-    rendered.map_err(|error| error.about(format_args!("node group {:?}", group.name)))
+    }
 }
 
 struct Node<'a> {
@@ -103,9 +116,7 @@ impl Join<'_> {
         match self.service_cidr.parse() {
             Ok(IpNet::V4(range)) => Ok(Ipv4Addr::from_bits(range.network().to_bits() | 10).into()),
             Ok(IpNet::V6(range)) => Ok(Ipv6Addr::from_bits(range.network().to_bits() | 10).into()),
-            Err(_) => Err(Error::new(ErrorKind::Aws, "the cluster has no usable service range")
-                .because(format_args!("EKS reported {:?}", self.service_cidr))
-                .with_hint("wait until the cluster is ACTIVE, then run the command again")),
+            Err(_) => Err(Fault::ServiceRange(self.service_cidr.to_owned())),
         }
     }
 }
@@ -117,9 +128,4 @@ fn max_pods(group: &Group) -> Option<i32> {
 
 fn override_command(group: &Group) -> Option<&str> {
     group.override_bootstrap_command.as_deref().filter(|text| !text.trim().is_empty())
-}
-
-/// Boot data may hold secrets, so `problem` never quotes a value.
-fn invalid(field: &str, problem: &str, hint: &str) -> Error {
-    Error::new(ErrorKind::InvalidSpec, format!("{field} {problem}")).with_hint(hint)
 }

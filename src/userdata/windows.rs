@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::kubelet::Registration;
 use super::{Field, Node, override_command};
-use crate::error::Result;
+use super::fault::Result;
 
 const BOOTSTRAP_SCRIPT: &str = r#""$env:ProgramFiles\Amazon\EKS\Start-EKSBootstrap.ps1""#;
 

@@ -7,7 +7,7 @@ use super::{
     AccessEntry, Addon, FargateProfile, IdentityMapping, ManagedNodeGroup, PodIdentity, SelfManagedNodeGroup,
     ServiceAccount, Vpc, builders, setters,
 };
-use crate::error::{Error, ErrorKind};
+use crate::error::Problem;
 use crate::spec::file::{self, AuthenticationMode, ClusterFile, IpFamily, SupportType};
 use crate::spec::{ClusterSpec, Source, validate};
 
@@ -39,24 +39,12 @@ impl ClusterSpecBuilder {
         Self(file, source)
     }
 
-    /// Checks all that can be known without AWS.
-    ///
-    /// # Errors
-    ///
-    /// [`ErrorKind::InvalidSpec`], whose [`problems`](Error::problems) lists every fault under its
-    /// field's name in the file.
-    pub fn build(self) -> Result<ClusterSpec, Error> {
+    /// The spec, which must not be used unless the list of its problems is empty.
+    pub(crate) fn into_unchecked(self) -> (ClusterSpec, Vec<Problem>) {
         let Self(mut file, source) = self;
         file.infer_private_networking();
         let problems = validate::problems(&file, &source);
-        let message = match problems.len() {
-            0 => {
-                return Ok(ClusterSpec { file: Arc::new(file), source: Arc::new(source) });
-            }
-            1 => "the cluster's spec has a problem".to_owned(),
-            count => format!("the cluster's spec has {count} problems"),
-        };
-        Err(Error::listing(ErrorKind::InvalidSpec, message, problems))
+        (ClusterSpec { file: Arc::new(file), source: Arc::new(source) }, problems)
     }
 
     /// Adds an AWS tag for everything that eksup creates.

@@ -86,6 +86,7 @@ fn check_roles(root: &Field, addon: &Field) {
             &["createServiceAccount", "targetRoleARN", "disableSessionTags"],
             "cannot be set on an add-on's pod identity",
         );
+        identity.excludes("roleARN", &["tags"]);
         workload::check_pod_identity(&identity);
     }
     distinct_by(&identities, "serviceAccountName");

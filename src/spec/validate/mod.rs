@@ -25,7 +25,7 @@ use super::file::ClusterFile;
 use crate::error::Problem;
 use field::{Field, Findings};
 
-/// The reader's problems and ours, in the order of their lines.
+/// The reader's problems and ours.
 pub(super) fn problems(file: &ClusterFile, source: &Source) -> Vec<Problem> {
     let value = serde_json::to_value(file).unwrap_or_default();
     let findings = Findings::new(file, source);
@@ -41,7 +41,6 @@ pub(super) fn problems(file: &ClusterFile, source: &Source) -> Vec<Problem> {
     iam::check_role_names(&root);
     let mut problems = source.problems().to_vec();
     problems.extend(findings.into_problems());
-    problems.sort_by_key(|problem| (problem.line.unwrap_or(usize::MAX), problem.column));
     problems
 }
 

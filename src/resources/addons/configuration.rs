@@ -1,0 +1,96 @@
+//! An add-on's configuration values: compared parsed, and shown without the secrets that they may hold.
+
+use serde_json::Value;
+
+use crate::identity::{Tags, digest};
+use crate::spec::file::Document;
+use crate::yaml;
+
+/// The documented way to take an add-on back to its defaults.
+const EMPTY: &str = "{}";
+
+#[derive(Clone, Default)]
+pub(super) struct Configuration {
+    text: Option<String>,
+    values: Document,
+}
+
+impl Configuration {
+    pub(super) fn parse(text: Option<&str>) -> Self {
+        let text = text.filter(|text| !text.trim().is_empty());
+        let parsed = text.map(|text| serde_json::from_str(text).or_else(|_| yaml::parse(text)));
+        let values = match parsed {
+            Some(Ok(Value::Object(values))) => values,
+            None | Some(Ok(Value::Null)) => Document::new(),
+            Some(_) => Document::from_iter([("text".to_owned(), text.into())]),
+        };
+        Self { text: text.filter(|_| !values.is_empty()).map(str::to_owned), values }
+    }
+
+    /// Adds `key`, unless it is there.
+    pub(super) fn or_with(mut self, key: &str, value: &str) -> Self {
+        if !self.has(key) {
+            self.values.insert(key.to_owned(), value.into());
+            self.text = Some(Value::Object(self.values.clone()).to_string());
+        }
+        self
+    }
+
+    pub(super) fn has(&self, key: &str) -> bool {
+        self.values.contains_key(key)
+    }
+
+    pub(super) fn for_create(&self) -> Option<String> {
+        self.text.clone()
+    }
+
+    pub(super) fn for_update(&self) -> String {
+        self.text.clone().unwrap_or_else(|| EMPTY.to_owned())
+    }
+
+    /// Each setting under its dotted path.
+    pub(super) fn shown(&self) -> Tags {
+        let mut shown = Tags::new();
+        flatten("", &self.values, &mut shown);
+        shown
+    }
+}
+
+fn flatten(prefix: &str, values: &Document, shown: &mut Tags) {
+    for (key, value) in values {
+        let path = format!("{prefix}{key}");
+        match value {
+            Value::Object(inner) if !inner.is_empty() => flatten(&format!("{path}."), inner, shown),
+            _ => _ = shown.insert(path, summary(value)),
+        }
+    }
+}
+
+/// No key or token is as short as a flag or a count.
+fn summary(value: &Value) -> String {
+    let text = value.to_string();
+    if text.len() <= "\"Fargate\"".len() { text } else { format!("value {}", digest(&text, 8)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shown(text: &str) -> Tags {
+        Configuration::parse(Some(text)).shown()
+    }
+
+    #[test]
+    fn json_and_yaml_that_say_the_same_are_no_change() {
+        assert_eq!(shown("b: 1\nenv:\n  A: \"true\"\n"), shown(r#"{"env": {"A": "true"}, "b": 1}"#));
+        assert_ne!(shown("a: true"), shown("a: \"true\""));
+        assert_eq!(shown("{}"), shown("# nothing\n"));
+    }
+
+    #[test]
+    fn long_values_are_not_shown() {
+        let shown = shown("auth: {apiKey: correct-horse-battery}\nreplicaCount: 3");
+        assert_eq!(shown["replicaCount"], "3");
+        assert!(shown["auth.apiKey"].starts_with("value "));
+    }
+}

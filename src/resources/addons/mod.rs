@@ -1,0 +1,67 @@
+//! EKS add-ons, ordered around the nodes that they need or that need them.
+
+mod addon;
+mod catalog;
+mod configuration;
+mod live;
+mod roles;
+mod scheduling;
+mod selection;
+mod version;
+mod windows;
+
+use addon::Addon;
+use catalog::{CNI, Timing};
+pub(crate) use live::{delete, list};
+pub(super) use roles::cni_has_role;
+
+use super::Job;
+use super::access::Authorized;
+use crate::error::Result;
+use crate::run::together;
+
+/// The add-ons that this run looks after, each with the version that it is to have.
+pub(crate) struct Addons<'a> {
+    job: &'a Job,
+    cluster: &'a Authorized,
+    each: Vec<Addon<'a>>,
+}
+
+impl<'a> Addons<'a> {
+    pub(crate) async fn read(job: &'a Job, cluster: &'a Authorized) -> Result<Self> {
+        let live = if cluster.exists() { live::all(job).await? } else { Default::default() };
+        let wanted = selection::wanted(job, &live).await?;
+        let has_cni = live.contains_key(CNI) || wanted.iter().any(|wanted| wanted.name == CNI);
+        if !has_cni {
+            scheduling::warn_of_missing_cni(job, cluster).await?;
+        }
+        let each = together(wanted.into_iter().map(|wanted| {
+            let live = live.get(&wanted.name).cloned();
+            Addon::read(job, cluster, wanted, live)
+        }));
+        Ok(Self { job, cluster, each: each.await?.into_iter().flatten().collect() })
+    }
+
+    /// Settles the add-ons without which no node becomes Ready.
+    pub(crate) async fn before_nodes(&self) -> Result<()> {
+        together(self.timed(Timing::BeforeNodes).into_iter().map(Addon::prepare_for_nodes)).await?;
+        windows::enable_addresses(self.job, self.cluster).await
+    }
+
+    /// Submits the add-ons whose pods can wait for a node. Fargate profiles must exist by now,
+    /// since a pod is matched to one only as it is created.
+    pub(crate) async fn beside_nodes(&self) -> Result<()> {
+        together(self.timed(Timing::BesideNodes).into_iter().map(Addon::create_if_new)).await.map(drop)
+    }
+
+    /// Creates the rest, makes the remaining changes, and waits for all that can run.
+    pub(crate) async fn after_nodes(&self) -> Result<()> {
+        let (last, first): (Vec<_>, Vec<_>) = self.each.iter().partition(|addon| addon.timing() == Timing::Last);
+        together(first.into_iter().map(Addon::finish)).await?;
+        together(last.into_iter().map(Addon::finish)).await.map(drop)
+    }
+
+    fn timed(&self, timing: Timing) -> Vec<&Addon<'a>> {
+        self.each.iter().filter(|addon| addon.timing() == timing).collect()
+    }
+}

@@ -1,0 +1,70 @@
+//! Whether an add-on's pods have anywhere to run.
+
+use std::collections::BTreeMap;
+
+use super::catalog::{self, DNS};
+use super::selection::Wanted;
+use crate::error::Result;
+use crate::k8s::Node;
+use crate::resources::access::Authorized;
+use crate::resources::{Job, workloads};
+use crate::spec::file::{Group, TaintEntry};
+
+/// Whether a Fargate profile of the file takes the add-on's pods. Only coredns's are known to run there.
+pub(super) fn runs_on_fargate(job: &Job, wanted: &Wanted) -> bool {
+    let labels = BTreeMap::from([("k8s-app", "kube-dns"), ("eks.amazonaws.com/component", "coredns")]);
+    let namespace = wanted.entry.namespace_config.namespace.as_deref().unwrap_or("kube-system");
+    let has = |(key, value): (&String, &String)| {
+        labels.iter().any(|label| workloads::matches(key, label.0) && workloads::matches(value, label.1))
+    };
+    let mut selectors = job.file().fargate_profiles.iter().flat_map(|profile| &profile.selectors);
+    wanted.name == DNS
+        && selectors.any(|selector| workloads::matches(&selector.namespace, namespace) && selector.labels.iter().all(has))
+}
+
+pub(super) async fn can_run(job: &Job, cluster: &Authorized, wanted: &Wanted) -> Result<bool> {
+    let is_critical = catalog::is_critical(&wanted.name);
+    if runs_on_fargate(job, wanted) || has_pool(job, is_critical) {
+        return Ok(true);
+    }
+    let tolerates = |taint: &str| {
+        taint.ends_with(":PreferNoSchedule") || is_critical && taint.starts_with("CriticalAddonsOnly=")
+    };
+    let group_fits = |group: &Group| {
+        let is_open = group.taints.iter().map(TaintEntry::text).all(|taint| tolerates(&taint));
+        is_open && group.sizes().desired > 0 && !group.family().is_windows()
+    };
+    let by_file = job.file().groups().any(|(_, group)| group_fits(group));
+    // Once nodes are launched, the live ones decide: an autoscaler may have emptied a group.
+    let Some(kube) = cluster.kube.as_ref().filter(|_| !(by_file && job.is_planning())) else { return Ok(by_file) };
+    let nodes = job.peek("where add-ons can run", kube.nodes()).await?.unwrap_or_default();
+    let node_fits = |node: &Node| {
+        let is_linux = node.labels.get("kubernetes.io/os").is_none_or(|system| system == "linux");
+        node.ready && is_linux && node.taints.iter().all(|taint| tolerates(taint))
+    };
+    Ok(nodes.iter().any(node_fits))
+}
+
+/// Whether Auto Mode launches a node for the add-on. Its `system` pool is for critical ones only.
+fn has_pool(job: &Job, is_critical: bool) -> bool {
+    let live = job.live.as_ref().and_then(|live| live.compute_config()).filter(|config| config.enabled() == Some(true));
+    let pools = job.file().auto_mode_config.node_pools.as_deref().or(live.map(|config| config.node_pools()));
+    job.auto_mode && pools.is_none_or(|pools| pools.iter().any(|pool| is_critical || pool != "system"))
+}
+
+pub(super) async fn warn_of_missing_cni(job: &Job, cluster: &Authorized) -> Result<()> {
+    if !job.is_planning() || job.file().is_existing() || job.file().groups().next().is_none() {
+        return Ok(());
+    }
+    if let Some(kube) = &cluster.kube {
+        let nodes = job.peek("whether a CNI is installed", kube.nodes()).await?.unwrap_or_default();
+        if nodes.iter().any(|node| node.ready) {
+            return Ok(());
+        }
+    }
+    job.warn(
+        "nodes need a CNI to become Ready, and the file installs none: list vpc-cni under `addons`, \
+         or run `up --until access`, install your own, and run `up` again",
+    );
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! Which version an add-on is to have. It moves only for a pin, `--upgrade` or a new Kubernetes version.
+
+use std::sync::Arc;
+
+use aws_sdk_eks::types::{Addon, AddonInfo};
+
+use super::catalog::METRICS;
+use super::selection::Wanted;
+use crate::aws::Paged;
+use crate::error::Result;
+use crate::identity::key;
+use crate::resources::{Job, eks};
+
+/// One version that fits the cluster's Kubernetes.
+struct Offer {
+    version: String,
+    is_default: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Wish<'a> {
+    Default,
+    Latest,
+    /// A whole version, or the start of one.
+    Pin(&'a str),
+}
+
+impl<'a> Wish<'a> {
+    fn of(stated: Option<&'a str>) -> Self {
+        match stated {
+            None => Self::Default,
+            Some(word) if word.eq_ignore_ascii_case("latest") => Self::Latest,
+            Some(pin) => Self::Pin(pin),
+        }
+    }
+
+    fn allows(self, version: &str) -> bool {
+        let Self::Pin(pin) = self else { return true };
+        let rest = version.trim_start_matches('v').strip_prefix(pin.trim_start_matches('v'));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '-', '+']))
+    }
+
+    /// The best of `offers`. A `live` version that still fits is never left for an older one.
+    fn best<'o>(self, offers: &'o [Offer], live: Option<&str>) -> Option<&'o str> {
+        let allowed = || offers.iter().filter(|offer| self.allows(&offer.version));
+        let prefers = |offer: &Offer| matches!(self, Self::Default) && offer.is_default;
+        let best = allowed().max_by_key(|offer| (prefers(offer), numbers(&offer.version)));
+        let live = allowed().find(|offer| Some(offer.version.as_str()) == live);
+        best.into_iter().chain(live).map(|offer| offer.version.as_str()).max_by_key(|version| numbers(version))
+    }
+}
+
+/// For ordering: `v1.2.3-eksbuild.10` comes after `v1.2.3-eksbuild.9`.
+fn numbers(version: &str) -> Vec<u64> {
+    version.split(|c: char| !c.is_ascii_digit()).filter_map(|number| number.parse().ok()).collect()
+}
+
+async fn offers(job: &Job, name: &str) -> Result<Arc<Vec<Offer>>> {
+    job.once(&format!("versions of {name}"), async {
+        let request = job.aws.eks.describe_addon_versions().addon_name(name).kubernetes_version(&job.version);
+        let described: Vec<AddonInfo> = request.any(&job.aws, |page| page.addons).await?;
+        let offers = described.iter().flat_map(AddonInfo::addon_versions).filter_map(|info| {
+            let fit = info.compatibilities().iter().find(|fit| fit.cluster_version() == Some(&job.version))?;
+            Some(Offer { version: info.addon_version()?.to_owned(), is_default: fit.default_version })
+        });
+        Ok(offers.collect())
+    })
+    .await
+}
+
+/// `None` if EKS has no version that fits, which the plan then says.
+pub(super) async fn choose(job: &Job, wanted: &Wanted, live: Option<&Addon>) -> Result<Option<String>> {
+    let wish = Wish::of(wanted.entry.version.as_deref());
+    let current = live.and_then(Addon::addon_version);
+    let chosen_for = live.and_then(|live| eks::tags(live.tags()).remove(key::KUBERNETES));
+    if let Some(current) = current.filter(|current| wish.allows(current))
+        && chosen_for.as_ref() == Some(&job.version)
+        && !job.options.upgrade
+    {
+        return Ok(Some(current.to_owned()));
+    }
+    let name = &wanted.name;
+    let lookup = async { Ok(wish.best(&offers(job, name).await?, current).unwrap_or_default().to_owned()) };
+    let chosen = job.choose(&format!("version of add-on {name}"), lookup).await?;
+    if chosen.is_empty() {
+        return explain_lack(job, wanted, wish).await.map(|()| None);
+    }
+    Ok(Some(chosen))
+}
+
+async fn explain_lack(job: &Job, wanted: &Wanted, wish: Wish<'_>) -> Result<()> {
+    let (name, kubernetes) = (&wanted.name, &job.version);
+    let not_offered = format!("EKS offers no add-on \"{name}\" for Kubernetes {kubernetes} in {}", job.identity.region);
+    if !wanted.is_listed() && name == METRICS {
+        job.note(not_offered);
+        return Ok(());
+    }
+    let offers = offers(job, name).await?;
+    match (wish, Wish::Default.best(&offers, None).zip(Wish::Latest.best(&offers, None))) {
+        (Wish::Pin(pin), Some((default, latest))) => job.refuse_at(
+            &wanted.field("version"),
+            format!("{name} has no version {pin} for Kubernetes {kubernetes}"),
+            format!("EKS's default is {default} and its newest is {latest}; name one, or remove this field"),
+        ),
+        _ => job.refuse_at(&wanted.field("name"), not_offered, "`aws eks describe-addon-versions` lists the add-ons"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn best(stated: Option<&str>, live: Option<&str>) -> Option<String> {
+        let versions = ["v1.2.3-eksbuild.9", "v1.2.3-eksbuild.10", "v1.2.1-eksbuild.1", "v1.20.0-eksbuild.1"];
+        let offers = versions.map(|version| Offer { version: version.into(), is_default: version.contains("2.1-") });
+        Wish::of(stated).best(&offers, live).map(str::to_owned)
+    }
+
+    #[test]
+    fn versions_are_ordered_and_matched_by_number() {
+        assert_eq!(best(None, None).unwrap(), "v1.2.1-eksbuild.1");
+        assert_eq!(best(Some("Latest"), None).unwrap(), "v1.20.0-eksbuild.1");
+        assert_eq!(best(Some("1.2"), None).unwrap(), "v1.2.3-eksbuild.10");
+        assert_eq!(best(Some("v1.2.3-eksbuild.9"), None).unwrap(), "v1.2.3-eksbuild.9");
+        assert_eq!(best(Some("v1.2.3-eksbuild.1"), None), None);
+    }
+
+    #[test]
+    fn only_a_pin_moves_a_fitting_version_back() {
+        assert_eq!(best(None, Some("v1.2.3-eksbuild.9")).unwrap(), "v1.2.3-eksbuild.9");
+        assert_eq!(best(None, Some("v9.0.0-eksbuild.1")).unwrap(), "v1.2.1-eksbuild.1");
+        assert_eq!(best(Some("v1.2.1"), Some("v1.2.3-eksbuild.9")).unwrap(), "v1.2.1-eksbuild.1");
+    }
+}

@@ -1,0 +1,1 @@
+nodeGroups: [{name: last, desiredCapacity: 0, ssh: {publicKeyPath: !shows ["${key-file}", ImportKeyPair]}}]
