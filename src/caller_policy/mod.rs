@@ -1,0 +1,120 @@
+//! The IAM policy of whoever runs eksup. No I/O.
+//!
+//! Creating follows the spec. Deleting covers every kind, because what is pruned has left the spec.
+
+mod compute;
+mod roles;
+
+use std::fmt;
+
+use serde_json::{Value, json};
+
+use crate::event::versioned_json;
+use crate::policy::{Allow, allow, document};
+use crate::spec::ClusterSpec;
+use crate::spec::file::ClusterFile;
+
+/// The permissions that a caller needs for one spec. `Display` gives the IAM policy document.
+///
+/// It is narrowed to the spec's region and account, where the spec states them. A caller who may
+/// create roles and pass them can gain any permission, so treat the full policy as an administrator's.
+#[derive(Clone, Debug)]
+pub struct CallerPolicy(Value);
+
+impl CallerPolicy {
+    /// For planning, applying, pruning and destroying `spec`.
+    pub fn new(spec: &ClusterSpec) -> Self {
+        let scope = Scope(spec.file());
+        let lease = allow("ssm", &["DeleteParameter", "GetParametersByPath", "PutParameter"])
+            .on([scope.arn("ssm", &format!("parameter/eksup/{}/lease*", spec.name()))]);
+        let writes = [vec![lease], scope.eks(), compute::statements(scope), roles::statements(scope)];
+        Self::of(scope.reads().into_iter().chain(writes.into_iter().flatten()))
+    }
+
+    /// For planning `spec`, and for the status and the list.
+    pub fn read_only(spec: &ClusterSpec) -> Self {
+        Self::of(Scope(spec.file()).reads())
+    }
+
+    fn of(statements: impl IntoIterator<Item = Allow>) -> Self {
+        Self(document(statements.into_iter().map(Value::from).collect()))
+    }
+
+    /// One line of versioned JSON, with the document under `policy`.
+    pub fn to_json(&self) -> String {
+        versioned_json("iam-policy", &json!({ "policy": self.0 }))
+    }
+}
+
+impl fmt::Display for CallerPolicy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:#}", self.0)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Scope<'a>(&'a ClusterFile);
+
+impl Scope<'_> {
+    fn region(&self) -> &str {
+        self.0.metadata.region.as_deref().unwrap_or("*")
+    }
+
+    fn arn(&self, service: &str, resource: &str) -> String {
+        let region = if service == "iam" { "" } else { self.region() };
+        format!("arn:*:{service}:{region}:{}:{resource}", self.0.metadata.account_id.as_deref().unwrap_or("*"))
+    }
+
+    /// For actions on resources whose ids AWS has yet to choose.
+    fn in_region(&self, statement: Allow) -> Allow {
+        match &self.0.metadata.region {
+            Some(region) => statement.when("StringEquals", "aws:RequestedRegion", region.as_str()),
+            None => statement,
+        }
+    }
+
+    fn reads(&self) -> Vec<Allow> {
+        let regional = allow("autoscaling", &["Describe*"])
+            .and("ec2", &["Describe*"])
+            .and("eks", &["Describe*", "List*"])
+            .and("elasticloadbalancing", &["Describe*"])
+            .and("logs", &["DescribeLogGroups", "ListTagsForResource"]);
+        let images = format!("arn:*:ssm:{}::parameter/aws/service/*", self.region());
+        vec![self.in_region(regional), roles::reads(), allow("ssm", &["GetParameter"]).on([images])]
+    }
+
+    fn eks(&self) -> Vec<Allow> {
+        let (file, name) = (self.0, &self.0.metadata.name);
+        let kinds = ["access-entry", "addon", "fargateprofile", "nodegroup", "podidentityassociation"];
+        let cluster = self.arn("eks", &format!("cluster/{name}"));
+        let parts = kinds.map(|kind| self.arn("eks", &format!("{kind}/{name}/*")));
+        let mut inside = allow("eks", &["*AccessEntry", "*AccessPolicy", "*Addon", "*PodIdentityAssociation"])
+            .and("eks", &["DeleteFargateProfile", "DeleteNodegroup", "TagResource", "UntagResource"])
+            .on(std::iter::once(cluster).chain(parts));
+        if !file.managed_node_groups.is_empty() {
+            inside = inside.and("eks", &["CreateNodegroup", "UpdateNodegroupConfig", "UpdateNodegroupVersion"]);
+        }
+        if !file.fargate_profiles.is_empty() {
+            inside = inside.and("eks", &["CreateFargateProfile"]);
+        }
+        if file.is_existing() {
+            return vec![inside];
+        }
+        inside = inside.and("eks", &["DeleteCluster", "UpdateClusterConfig", "UpdateClusterVersion"]);
+        // CreateCluster cannot be narrowed by ARN. Its tags are part of the same request.
+        let creation = allow("eks", &["CreateCluster", "TagResource"]);
+        let logs = allow("logs", &["CreateLogGroup", "DeleteLogGroup", "PutRetentionPolicy", "TagResource", "UntagResource"]);
+        let mut statements = vec![
+            self.in_region(creation.when("StringEquals", "aws:RequestTag/eksup:cluster", name.as_str())),
+            logs.on([self.arn("logs", &format!("log-group:/aws/eks/{name}/cluster*"))]),
+        ];
+        if let Some(key) = &file.secrets_encryption.key_arn {
+            inside = inside.and("eks", &["AssociateEncryptionConfig"]);
+            // EKS makes these two calls as the caller. A policy cannot name a key by its alias.
+            let key = if key.contains(":alias/") { self.arn("kms", "key/*") } else { key.clone() };
+            statements.push(allow("kms", &["CreateGrant", "DescribeKey"]).on([key]));
+        }
+        statements.insert(0, inside);
+        statements
+    }
+}

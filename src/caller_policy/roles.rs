@@ -1,0 +1,83 @@
+//! The caller's IAM permissions, among them those that other services use in its name.
+
+use std::collections::BTreeSet;
+
+use super::Scope;
+use crate::identity::Identity;
+use crate::policy::{Allow, allow};
+use crate::spec::file::{ClusterFile, PodIdentityEntry};
+
+const UNMAKE_ROLE: &[&str] = &["DeleteRole", "DeleteRolePolicy", "DetachRolePolicy"];
+
+pub(super) fn reads() -> Allow {
+    allow("iam", &["GetInstanceProfile", "GetOpenIDConnectProvider", "GetRole", "GetRolePolicy"])
+        .and("iam", &["ListAttachedRolePolicies", "ListInstanceProfiles*", "ListOpenIDConnectProviders", "ListRole*"])
+}
+
+pub(super) fn statements(scope: Scope<'_>) -> Vec<Allow> {
+    let file = scope.0;
+    let name = &file.metadata.name;
+    let prefix = Identity { cluster: name.clone(), region: String::new(), owner: String::new() }.name_prefix();
+    let derived = ["role", "instance-profile"].map(|kind| scope.arn("iam", &format!("{kind}/{prefix}*")));
+    let named = named_roles(file).into_iter().map(|role| scope.arn("iam", &format!("role/{role}")));
+    let own = allow("iam", &["*InstanceProfile", "*RolePermissionsBoundary", "AttachRolePolicy", "CreateRole"])
+        .and("iam", UNMAKE_ROLE)
+        .and("iam", &["PassRole", "PutRolePolicy", "TagRole", "UntagRole", "UpdateAssumeRolePolicy"]);
+    let mut statements = vec![
+        own.on(derived.into_iter().chain(named)),
+        // A role that the file once named is known only by its tags.
+        allow("iam", UNMAKE_ROLE).when("StringEquals", "aws:ResourceTag/eksup:cluster", name.as_str()),
+        allow("iam", &["CreateOpenIDConnectProvider", "DeleteOpenIDConnectProvider"]).and("iam", &["TagOpenIDConnectProvider", "UntagOpenIDConnectProvider"])
+            .on([scope.arn("iam", "oidc-provider/oidc*eks.*")]),
+        allow("iam", &["CreateServiceLinkedRole"]).when("StringEquals", "iam:AWSServiceName", linked_services(file)),
+    ];
+    let given = given_roles(file);
+    if !given.is_empty() {
+        statements.push(allow("iam", &["PassRole"]).on(given));
+    }
+    // The role inside a given profile is not known without asking IAM.
+    if file.node_groups.iter().any(|group| group.iam.instance_profile_arn.is_some()) {
+        statements.push(allow("iam", &["PassRole"]).when("StringLike", "iam:PassedToService", "ec2.amazonaws.com*"));
+    }
+    statements
+}
+
+/// Each makes its own role the first time that an account uses it.
+fn linked_services(file: &ClusterFile) -> Vec<&'static str> {
+    let spot = file.groups().any(|(_, group)| group.spot == Some(true) || group.instances_distribution.is_some());
+    let services = [
+        ("autoscaling.amazonaws.com", file.groups().next().is_some()),
+        ("eks-fargate.amazonaws.com", !file.fargate_profiles.is_empty()),
+        ("eks-nodegroup.amazonaws.com", !file.managed_node_groups.is_empty()),
+        ("eks.amazonaws.com", true),
+        ("spot.amazonaws.com", spot),
+    ];
+    services.into_iter().filter_map(|(service, is_used)| is_used.then_some(service)).collect()
+}
+
+fn pod_identities(file: &ClusterFile) -> impl Iterator<Item = &PodIdentityEntry> {
+    let of_addons = file.addons.iter().flat_map(|addon| addon.pod_identity_associations.iter().flatten());
+    file.iam.pod_identity_associations.iter().chain(of_addons)
+}
+
+fn named_roles(file: &ClusterFile) -> BTreeSet<&String> {
+    (file.groups().map(|(_, group)| &group.iam.instance_role_name))
+        .chain(file.iam.service_accounts.iter().map(|account| &account.role_name))
+        .chain(pod_identities(file).map(|identity| &identity.role_name))
+        .flatten()
+        .collect()
+}
+
+/// The existing roles that eksup hands to a service.
+fn given_roles(file: &ClusterFile) -> BTreeSet<&String> {
+    let (iam, groups) = (&file.iam, || file.groups().map(|(_, group)| group));
+    [&iam.service_role_arn, &iam.fargate_pod_execution_role_arn, &file.auto_mode_config.node_role_arn]
+        .into_iter()
+        .chain(groups().map(|group| &group.iam.instance_role_arn))
+        .chain(groups().flat_map(|group| &group.lifecycle_hooks).map(|hook| &hook.role_arn))
+        .chain(file.addons.iter().map(|addon| &addon.service_account_role_arn))
+        .chain(file.fargate_profiles.iter().map(|profile| &profile.pod_execution_role_arn))
+        .chain(pod_identities(file).flat_map(|identity| [&identity.role_arn, &identity.target_role_arn]))
+        .flatten()
+        .collect()
+}

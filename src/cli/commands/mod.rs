@@ -1,0 +1,86 @@
+//! What each command does.
+
+mod access;
+mod down;
+mod init;
+mod inspect;
+mod offline;
+mod plan;
+mod up;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use eksup::{AwsOptions, ClusterRef, Provisioner};
+
+use super::args::{self, Command};
+use super::failure::Result;
+use super::fleet::Fleet;
+use super::progress::Progress;
+use super::terminal::Terminal;
+use super::{Exit, input};
+
+pub struct Context {
+    pub terminal: Arc<Terminal>,
+    pub progress: Arc<Progress>,
+}
+
+pub async fn run(command: Command, context: &Context) -> Result<Exit> {
+    let terminal = &context.terminal;
+    match command {
+        Command::Validate(args) => return offline::validate(&args, terminal),
+        Command::Plan(args) => return plan::run(&args, context).await,
+        Command::Up(args) => return up::run(&args, context).await,
+        Command::Down(args) => down::run(&args, context).await?,
+        Command::Status(args) => inspect::status(&args, context).await?,
+        Command::List(args) => inspect::list(&args, context).await?,
+        Command::Kubeconfig(args) => access::kubeconfig(&args, context).await?,
+        Command::Token(args) => access::token(&args, terminal).await?,
+        Command::Init(args) => init::run(&args, terminal)?,
+        Command::IamPolicy(args) => offline::iam_policy(&args, terminal)?,
+        Command::Schema => terminal.print(eksup::ClusterSpec::json_schema()),
+        Command::Completions { shell } => offline::completions(shell, terminal),
+    }
+    Ok(Exit::Success)
+}
+
+impl Context {
+    /// Given a region, the SDK does not look for one, which off EC2 can take seconds.
+    async fn connect(&self, aws: &args::Aws, stated_region: Option<&str>) -> Result<Provisioner> {
+        let progress = self.progress.clone();
+        let options = aws_options(&aws.account, stated_region);
+        let provisioner = Provisioner::from_options(options).await?.on_event(move |event| progress.record(event));
+        Ok(match aws.timeout {
+            Some(limit) => provisioner.timeout(limit),
+            None => provisioner,
+        })
+    }
+
+    async fn open_cluster(&self, target: &args::Target, aws: &args::Aws) -> Result<(Provisioner, ClusterRef)> {
+        let (cluster, stated_region) = input::cluster(target, aws.account.region.as_deref())?;
+        Ok((self.connect(aws, stated_region.as_deref()).await?, cluster))
+    }
+
+    /// There is no provisioner if no file is valid.
+    async fn open_fleet(&self, paths: &[PathBuf], aws: &args::Aws) -> Result<(Option<Provisioner>, Fleet<'_>)> {
+        let mut fleet = Fleet::new(&self.terminal, input::read_all(paths, aws.account.region.as_deref())?);
+        if fleet.members().is_empty() {
+            return Ok((None, fleet));
+        }
+        let provisioner = self.connect(aws, fleet.stated_region().as_deref()).await?;
+        fleet.place_in(provisioner.region())?;
+        self.progress.name_clusters(fleet.is_several());
+        Ok((Some(provisioner), fleet))
+    }
+}
+
+fn aws_options(account: &args::Account, stated_region: Option<&str>) -> AwsOptions {
+    let mut options = AwsOptions::new();
+    if let Some(profile) = &account.profile {
+        options = options.profile(profile);
+    }
+    match account.region.as_deref().or(stated_region) {
+        Some(region) => options.region(region),
+        None => options,
+    }
+}

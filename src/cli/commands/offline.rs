@@ -1,0 +1,38 @@
+//! The small commands that need no credentials: `validate`, `iam-policy` and `completions`.
+
+use clap::CommandFactory;
+use eksup::CallerPolicy;
+use serde_json::json;
+
+use crate::cli::failure::Result;
+use crate::cli::fleet::{Fleet, Verdict};
+use crate::cli::terminal::{Terminal, versioned};
+use crate::cli::{Exit, args, input};
+
+pub fn validate(args: &args::Validate, terminal: &Terminal) -> Result<Exit> {
+    let mut fleet = Fleet::new(terminal, input::read_all(&args.files.paths, args.region.as_deref())?);
+    fleet.place_in(None)?;
+    for member in fleet.members() {
+        if !fleet.is_several() {
+            let (file, name) = (&member.origin, member.spec.name());
+            let body = json!({ "file": file, "cluster": name, "region": member.region });
+            terminal.result(format_args!("{file}: cluster \"{name}\" is valid."), versioned("valid", body));
+        }
+        fleet.record(&member, Ok(Verdict::Valid), None);
+    }
+    Ok(fleet.close())
+}
+
+pub fn iam_policy(args: &args::IamPolicy, terminal: &Terminal) -> Result<()> {
+    let spec = input::read_one(&args.file, args.region.as_deref())?;
+    let policy = if args.read_only { CallerPolicy::read_only(&spec) } else { CallerPolicy::new(&spec) };
+    terminal.result(&policy, policy.to_json());
+    Ok(())
+}
+
+pub fn completions(shell: clap_complete::Shell, terminal: &Terminal) {
+    // The generator panics if a write fails, so it gets a buffer and not the pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut args::Cli::command(), "eksup", &mut script);
+    terminal.print(String::from_utf8_lossy(&script).trim_end());
+}

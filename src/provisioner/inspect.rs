@@ -1,0 +1,90 @@
+//! Looking at any EKS cluster, whoever made it. These calls only read.
+
+use std::time::Duration;
+
+use super::{ClusterRef, Provisioner};
+use crate::aws::{Aws, Read, Token, mint_token};
+use crate::error::{Error, ErrorKind, Result};
+use crate::kubeconfig::Kubeconfig;
+use crate::plan::{Kind, PlanOptions};
+use crate::resources::cluster::status_of;
+use crate::run::Run;
+use crate::status::{ClusterList, ClusterStatus};
+
+/// Someone is waiting for the answer, and nothing is lost by asking again.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+impl Provisioner {
+    /// A token for the cluster's Kubernetes API. Signing it takes credentials, and no call of its own.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Access`] if there are no credentials to sign it with.
+    pub async fn token(&self, cluster: impl Into<ClusterRef>) -> Result<Token> {
+        let cluster = cluster.into();
+        cluster.check()?;
+        mint_token(&self.config, &self.region_or_default(cluster.region.as_deref())?, &cluster.name).await
+    }
+
+    /// The cluster's entries for a kubeconfig.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::NotFound`] if there is no such cluster, and [`ErrorKind::Refused`] if it has no endpoint yet.
+    pub async fn kubeconfig(&self, cluster: impl Into<ClusterRef>) -> Result<Kubeconfig> {
+        let cluster = cluster.into();
+        cluster.check()?;
+        let aws = self.aws(cluster.region.as_deref())?.within(PATIENCE);
+        let live = existing(&aws, &cluster).await?;
+        let authority = live.certificate_authority().and_then(|authority| authority.data());
+        let (Some(arn), Some(endpoint), Some(authority)) = (live.arn(), live.endpoint(), authority) else {
+            return Err(Error::new(ErrorKind::Refused, format!("it is {}, and has no endpoint", status_of(&live)))
+                .about(Kind::Cluster.named(&cluster.name))
+                .with_hint("a cluster gets one when it becomes ACTIVE"));
+        };
+        Ok(self.options.pin(Kubeconfig::new(arn, &cluster.name, &aws.region, endpoint, authority)))
+    }
+
+    /// The health of the control plane, its API, each node group and each add-on, with the reasons.
+    ///
+    /// What the caller may not read is reported as unchecked.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::NotFound`] if there is no such cluster. A cluster that is unwell is no error.
+    pub async fn status(&self, cluster: impl Into<ClusterRef>) -> Result<ClusterStatus> {
+        let cluster = cluster.into();
+        let mut setting = self.setting(&cluster, PlanOptions::new()).await?;
+        setting.aws = setting.aws.within(PATIENCE);
+        let live = existing(&setting.aws, &cluster).await?;
+        Ok(ClusterStatus::observe(&Run::planning(setting), &live).await)
+    }
+
+    /// The clusters of the default region, and which of them eksup made.
+    ///
+    /// # Errors
+    ///
+    /// If there is no default region, or EKS refuses to list them.
+    pub async fn list(&self) -> Result<ClusterList> {
+        ClusterList::observe(&self.aws(None)?.within(PATIENCE)).await
+    }
+}
+
+async fn existing(aws: &Aws, cluster: &ClusterRef) -> Result<aws_sdk_eks::types::Cluster> {
+    let (name, region) = (&cluster.name, &aws.region);
+    let resource = Kind::Cluster.named(name);
+    let reply = aws.eks.describe_cluster().name(name).find(aws).await?;
+    let live = reply.and_then(|reply| reply.cluster).ok_or_else(|| {
+        Error::new(ErrorKind::NotFound, format!("there is no {resource} in {region}"))
+            .about(&resource)
+            .with_hint("check the region and the profile; `eksup list` shows the clusters that are there")
+    })?;
+    let found = live.arn().and_then(|arn| arn.split(':').nth(4)).unwrap_or_default();
+    match cluster.target().account {
+        Some(account) if account != found => {
+            let message = format!("the file is for account {account}, but the credentials are for {found}");
+            Err(Error::new(ErrorKind::Refused, message).with_hint("choose other credentials with --profile"))
+        }
+        _ => Ok(live),
+    }
+}

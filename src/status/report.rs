@@ -1,0 +1,166 @@
+//! A cluster's health as plain data, for people and as JSON.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::error::Error;
+use crate::event::versioned_json;
+use crate::run::Run;
+
+/// More than these say the same of other instances. The JSON has them all.
+const REASONS_SHOWN: usize = 6;
+
+/// What [`Provisioner::status`](crate::Provisioner::status) saw. `Display` gives a line for each part.
+#[derive(Clone, Debug)]
+pub struct ClusterStatus(Report);
+
+#[derive(Clone, Debug, Serialize)]
+struct Report {
+    cluster: String,
+    region: String,
+    account: String,
+    owner: Option<String>,
+    healthy: bool,
+    checks: Vec<Check>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Check {
+    subject: Subject,
+    name: Option<String>,
+    pub(super) health: Health,
+    summary: String,
+    reasons: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) nodes: Option<Counts>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub(super) struct Counts {
+    pub(super) wanted: usize,
+    /// `None` if the Kubernetes API could not be read.
+    pub(super) ready: Option<usize>,
+    /// By a lifecycle hook.
+    pub(super) held: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Subject {
+    ControlPlane,
+    Probe,
+    Access,
+    NodeGroup,
+    SelfManagedGroup,
+    FargateProfile,
+    Addon,
+}
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Health {
+    Good,
+    Unchecked,
+    Changing,
+    Bad,
+}
+
+impl Health {
+    /// What one of EKS's statuses means.
+    pub(super) fn of(status: &str) -> Self {
+        match status {
+            "ACTIVE" => Self::Good,
+            "CREATING" | "UPDATING" | "DELETING" | "PENDING" => Self::Changing,
+            _ => Self::Bad,
+        }
+    }
+}
+
+impl Check {
+    pub(super) fn new(subject: Subject, name: Option<&str>, health: Health, summary: String) -> Self {
+        Self { subject, name: name.map(str::to_owned), health, summary, reasons: Vec::new(), nodes: None }
+    }
+
+    pub(super) fn unchecked(subject: Subject, name: Option<&str>, error: &Error) -> Self {
+        Self::new(subject, name, Health::Unchecked, "unchecked".to_owned()).explained([error.cause().to_owned()])
+    }
+
+    pub(super) fn explained(mut self, reasons: impl IntoIterator<Item = String>) -> Self {
+        self.reasons.extend(reasons);
+        self
+    }
+
+    /// The same, for reasons of which any one makes it bad.
+    pub(super) fn faulted(self, reasons: impl IntoIterator<Item = String>) -> Self {
+        let known = self.reasons.len();
+        let check = self.explained(reasons);
+        if check.reasons.len() > known { Self { health: Health::Bad, ..check } } else { check }
+    }
+
+    fn label(&self) -> String {
+        let kind = match self.subject {
+            Subject::ControlPlane => return "control plane".to_owned(),
+            Subject::Probe => return "probe".to_owned(),
+            Subject::Access => return "access".to_owned(),
+            Subject::NodeGroup => "node group",
+            Subject::SelfManagedGroup => "self-managed group",
+            Subject::FargateProfile => "Fargate profile",
+            Subject::Addon => "add-on",
+        };
+        self.name.as_ref().map_or_else(|| format!("{kind}s"), |name| format!("{kind} \"{name}\""))
+    }
+}
+
+impl ClusterStatus {
+    pub(super) fn new(run: &Run, owner: Option<String>, checks: Vec<Check>) -> Self {
+        Self(Report {
+            cluster: run.identity.cluster.clone(),
+            region: run.identity.region.clone(),
+            account: run.caller.account.clone(),
+            owner,
+            healthy: checks.iter().all(|check| check.health == Health::Good),
+            checks,
+        })
+    }
+
+    /// Whether every part was checked, is well, and is not changing.
+    pub fn is_healthy(&self) -> bool {
+        self.0.healthy
+    }
+
+    /// The report as one line of versioned JSON.
+    pub fn to_json(&self) -> String {
+        versioned_json("status", &self.0)
+    }
+}
+
+impl fmt::Display for ClusterStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Report { cluster, region, account, owner, checks, .. } = &self.0;
+        let maker = if owner.is_some() { "" } else { "; not made by eksup" };
+        writeln!(f, "Cluster \"{cluster}\" in {region}, account {account}{maker}\n")?;
+        let width = checks.iter().map(|check| check.label().chars().count()).max().unwrap_or_default();
+        for check in checks {
+            let sign = match check.health {
+                Health::Good => '✓',
+                Health::Unchecked => '?',
+                Health::Changing => '~',
+                Health::Bad => '✗',
+            };
+            writeln!(f, "  {sign} {:width$}  {}", check.label(), check.summary)?;
+            check.reasons.iter().take(REASONS_SHOWN).try_for_each(|reason| writeln!(f, "      {reason}"))?;
+            if check.reasons.len() > REASONS_SHOWN {
+                writeln!(f, "      and {} more", check.reasons.len() - REASONS_SHOWN)?;
+            }
+        }
+        let tally = [(Health::Bad, "unwell"), (Health::Changing, "changing"), (Health::Unchecked, "unchecked")];
+        let counts: Vec<String> = (tally.into_iter())
+            .map(|(health, word)| (checks.iter().filter(|check| check.health == health).count(), word))
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, word)| format!("{count} {word}"))
+            .collect();
+        if counts.is_empty() { write!(f, "\nHealthy.") } else { write!(f, "\n{}.", counts.join(", ")) }
+    }
+}
