@@ -57,63 +57,198 @@ macro_rules! operations {
 operations! {
     aws_sdk_ec2, Ec2;
     paged(next_token -> next_token):
-        describe_egress_only_internet_gateways, describe_instance_type_offerings, describe_instances,
-        describe_internet_gateways, describe_launch_templates, describe_nat_gateways, describe_network_interfaces,
-        describe_route_tables, describe_security_group_rules, describe_security_groups, describe_subnets,
-        describe_vpc_endpoint_services, describe_vpc_endpoints, describe_vpcs;
+        describe_egress_only_internet_gateways,
+        describe_instance_type_offerings,
+        describe_instance_types,
+        describe_instances,
+        describe_internet_gateways,
+        describe_launch_template_versions,
+        describe_launch_templates,
+        describe_nat_gateways,
+        describe_network_interfaces,
+        describe_route_tables,
+        describe_security_group_rules,
+        describe_security_groups,
+        describe_subnets,
+        describe_volumes,
+        describe_vpc_endpoint_services,
+        describe_vpc_endpoints,
+        describe_vpcs;
     read:
-        describe_account_attributes, describe_addresses, describe_availability_zones, describe_key_pairs,
-        describe_placement_groups, describe_vpc_attribute;
+        describe_account_attributes,
+        describe_addresses,
+        describe_availability_zones,
+        describe_images,
+        describe_key_pairs,
+        describe_placement_groups,
+        describe_vpc_attribute;
     write:
-        allocate_address, associate_route_table, associate_subnet_cidr_block, associate_vpc_cidr_block,
-        attach_internet_gateway, authorize_security_group_egress, authorize_security_group_ingress,
-        create_egress_only_internet_gateway, create_internet_gateway, create_nat_gateway, create_route,
-        create_route_table, create_security_group, create_subnet, create_tags, create_vpc, create_vpc_endpoint,
-        delete_internet_gateway, delete_nat_gateway, delete_route, delete_tags, delete_vpc, delete_vpc_endpoints,
-        detach_internet_gateway, modify_subnet_attribute, modify_vpc_attribute, modify_vpc_endpoint, replace_route,
-        replace_route_table_association, revoke_security_group_egress, revoke_security_group_ingress;
+        allocate_address,
+        associate_route_table,
+        associate_subnet_cidr_block,
+        associate_vpc_cidr_block,
+        attach_internet_gateway,
+        authorize_security_group_egress,
+        authorize_security_group_ingress,
+        create_egress_only_internet_gateway,
+        create_internet_gateway,
+        create_launch_template,
+        create_launch_template_version,
+        create_nat_gateway,
+        create_placement_group,
+        create_route,
+        create_route_table,
+        create_security_group,
+        create_subnet,
+        create_tags,
+        create_vpc,
+        create_vpc_endpoint,
+        delete_egress_only_internet_gateway,
+        delete_internet_gateway,
+        delete_key_pair,
+        delete_launch_template,
+        delete_nat_gateway,
+        delete_placement_group,
+        delete_route,
+        delete_route_table,
+        delete_subnet,
+        delete_tags,
+        delete_vpc,
+        delete_vpc_endpoints,
+        detach_internet_gateway,
+        import_key_pair,
+        modify_subnet_attribute,
+        modify_vpc_attribute,
+        modify_vpc_endpoint,
+        release_address,
+        replace_route,
+        replace_route_table_association,
+        revoke_security_group_egress,
+        revoke_security_group_ingress;
 }
 
 operations! {
     aws_sdk_eks, Eks;
-    paged(next_token -> next_token): describe_cluster_versions, list_insights;
-    read: describe_cluster, describe_update;
+    paged(next_token -> next_token):
+        describe_cluster_versions,
+        list_access_entries,
+        list_associated_access_policies,
+        list_insights,
+        list_nodegroups;
+    read:
+        describe_access_entry,
+        describe_cluster,
+        describe_nodegroup,
+        describe_update;
     write:
-        associate_encryption_config, create_cluster, delete_cluster, tag_resource, untag_resource,
-        update_cluster_config, update_cluster_version;
+        associate_access_policy,
+        associate_encryption_config,
+        create_access_entry,
+        create_cluster,
+        create_nodegroup,
+        delete_access_entry,
+        delete_cluster,
+        delete_nodegroup,
+        disassociate_access_policy,
+        tag_resource,
+        untag_resource,
+        update_access_entry,
+        update_cluster_config,
+        update_cluster_version,
+        update_nodegroup_config,
+        update_nodegroup_version;
 }
 
 operations! {
     aws_sdk_iam, Iam;
     paged(marker -> marker):
-        list_attached_role_policies, list_instance_profiles, list_instance_profiles_for_role, list_role_policies,
+        list_attached_role_policies,
+        list_instance_profiles,
+        list_instance_profiles_for_role,
+        list_role_policies,
         list_roles;
     read:
-        get_instance_profile, get_open_id_connect_provider as GetOpenIDConnectProvider, get_role, get_role_policy,
+        get_instance_profile,
+        get_open_id_connect_provider as GetOpenIDConnectProvider,
+        get_role,
+        get_role_policy,
         list_open_id_connect_providers as ListOpenIDConnectProviders;
     write:
-        add_role_to_instance_profile, attach_role_policy, create_instance_profile,
-        create_open_id_connect_provider as CreateOpenIDConnectProvider, create_role, delete_instance_profile,
-        delete_role, delete_role_permissions_boundary, delete_role_policy, detach_role_policy,
-        put_role_permissions_boundary, put_role_policy, remove_role_from_instance_profile, tag_instance_profile,
-        tag_open_id_connect_provider as TagOpenIDConnectProvider, tag_role, untag_instance_profile,
-        untag_open_id_connect_provider as UntagOpenIDConnectProvider, untag_role, update_assume_role_policy;
+        add_role_to_instance_profile,
+        attach_role_policy,
+        create_instance_profile,
+        create_open_id_connect_provider as CreateOpenIDConnectProvider,
+        create_role,
+        delete_instance_profile,
+        delete_open_id_connect_provider as DeleteOpenIDConnectProvider,
+        delete_role,
+        delete_role_permissions_boundary,
+        delete_role_policy,
+        detach_role_policy,
+        put_role_permissions_boundary,
+        put_role_policy,
+        remove_role_from_instance_profile,
+        tag_instance_profile,
+        tag_open_id_connect_provider as TagOpenIDConnectProvider,
+        tag_role,
+        untag_instance_profile,
+        untag_open_id_connect_provider as UntagOpenIDConnectProvider,
+        untag_role,
+        update_assume_role_policy;
 }
 
 operations! {
     aws_sdk_cloudwatchlogs, Logs;
-    paged(next_token -> next_token): describe_log_groups;
-    read: list_tags_for_resource;
-    write: create_log_group, put_retention_policy, tag_resource, untag_resource;
+    paged(next_token -> next_token):
+        describe_log_groups;
+    read:
+        list_tags_for_resource;
+    write:
+        create_log_group,
+        delete_log_group,
+        put_retention_policy,
+        tag_resource,
+        untag_resource;
 }
 
 operations! {
     aws_sdk_ssm, Ssm;
-    paged(next_token -> next_token): get_parameters_by_path;
-    write: delete_parameter, put_parameter;
+    paged(next_token -> next_token):
+        get_parameters_by_path;
+    read:
+        get_parameter;
+    write:
+        delete_parameter,
+        put_parameter;
 }
 
 operations! {
     aws_sdk_sts, Sts;
-    read: get_caller_identity;
+    read:
+        get_caller_identity;
+}
+
+operations! {
+    aws_sdk_autoscaling, AutoScaling;
+    paged(next_token -> next_token):
+        describe_auto_scaling_groups;
+    read:
+        describe_lifecycle_hooks,
+        describe_scaling_activities;
+    write:
+        attach_load_balancer_target_groups,
+        create_auto_scaling_group,
+        create_or_update_tags,
+        delete_auto_scaling_group,
+        delete_lifecycle_hook,
+        delete_tags,
+        detach_load_balancer_target_groups,
+        disable_metrics_collection,
+        enable_metrics_collection,
+        put_lifecycle_hook,
+        resume_processes,
+        set_instance_protection,
+        suspend_processes,
+        terminate_instance_in_auto_scaling_group,
+        update_auto_scaling_group;
 }

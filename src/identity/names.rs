@@ -50,6 +50,10 @@ impl Part {
         Self::new("node-access", &arn_name(role_arn).to_lowercase())
     }
 
+    pub(crate) fn is_node_access(&self) -> bool {
+        self.kind() == "node-access"
+    }
+
     pub(crate) fn access(principal: &str) -> Self {
         Self::new("access", &principal_key(principal))
     }

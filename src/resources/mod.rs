@@ -14,7 +14,8 @@ pub(crate) mod workloads;
 
 pub(crate) use job::Job;
 
-use crate::identity::{Mark, Part};
+use crate::identity::Mark;
+use crate::k8s::Kube;
 use crate::plan::{Kind, Resource};
 
 /// A resource that carries this cluster's tags, as the sweep sees it.
@@ -25,14 +26,32 @@ pub(crate) struct Owned {
     /// What AWS's calls know it by.
     pub(crate) id: String,
     pub(crate) mark: Mark,
-    /// For a node group: its size, and the access that its nodes use.
-    pub(crate) nodes: i32,
-    pub(crate) access: Option<Part>,
 }
 
 impl Owned {
     fn new(kind: Kind, id: &str, mark: Mark) -> Self {
-        Self { resource: kind.named(id), id: id.to_owned(), mark, nodes: 0, access: None }
+        Self { resource: kind.named(id), id: id.to_owned(), mark }
+    }
+}
+
+/// The ways in which a running cluster's contents can be read.
+pub(crate) struct Inside {
+    pub(crate) kube: Option<Kube>,
+    pub(crate) has_entries: bool,
+    pub(crate) has_aws_auth: bool,
+    pub(crate) issuer: String,
+}
+
+impl Inside {
+    /// `None` if the cluster was not running when the run began, so that it held nothing.
+    pub(crate) fn of(job: &Job, healthy: &cluster::Healthy) -> Option<Self> {
+        let live = job.live.as_ref().filter(|live| cluster::is_running(live))?;
+        Some(Self {
+            kube: healthy.kube.clone(),
+            has_entries: cluster::mode_of(live).has_entries(),
+            has_aws_auth: job.mode.has_aws_auth() && job.settings.aws_auth,
+            issuer: healthy.issuer.clone(),
+        })
     }
 }
 

@@ -2,6 +2,8 @@
 
 use super::file::{AmiFamily, ClusterFile, Group, ServiceAccountEntry, TaintEffect, TaintEntry, TextMap, VolumeEntry};
 
+pub(crate) const DEFAULT_OWNER: &str = "default";
+
 pub(crate) const LOG_TYPES: [&str; 5] = ["api", "audit", "authenticator", "controllerManager", "scheduler"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +25,7 @@ impl ClusterFile {
     }
 
     pub(crate) fn owner(&self) -> &str {
-        self.metadata.owner.as_deref().unwrap_or("default")
+        self.metadata.owner.as_deref().unwrap_or(DEFAULT_OWNER)
     }
 
     /// The version that the file insists on, if it names one.

@@ -127,7 +127,8 @@ pub(in crate::resources) fn arn(run: &Run, name: &str) -> String {
     format!("arn:{}:iam::{}:role/{name}", run.caller.partition, run.caller.account)
 }
 
-async fn get(run: &Run, name: &str) -> Result<Arc<Option<types::Role>>> {
+/// The role as the run first saw it.
+pub(in crate::resources) async fn get(run: &Run, name: &str) -> Result<Arc<Option<types::Role>>> {
     let read = async { Ok(run.aws.iam.get_role().role_name(name).find(&run.aws).await?.and_then(|reply| reply.role)) };
     run.once(name, read).await
 }

@@ -1,0 +1,215 @@
+//! The library's front door: plan, apply and destroy.
+
+mod cluster;
+mod plans;
+mod stages;
+mod target;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use aws_config::SdkConfig;
+
+pub use cluster::Cluster;
+pub use plans::{DestroyPlan, Plan};
+pub use stages::{ActiveCluster, AuthorizedCluster, HealthyCluster, PendingCluster};
+pub use target::{AwsOptions, ClusterRef};
+
+use crate::aws::{self, Aws, Clients};
+use crate::error::{Error, ErrorKind, Result};
+use crate::event::{Event, Listener};
+use crate::identity::{Identity, digest};
+use crate::plan::{PlanOptions, Purpose};
+use crate::run::{Planned, Run, Setting};
+use crate::spec::ClusterSpec;
+use crate::workflow;
+
+/// Plans, applies and destroys clusters, in any region.
+///
+/// Cheap to clone. Clones share their connections, and one rate budget for each region and
+/// service, so use one for a whole fleet.
+#[derive(Clone)]
+pub struct Provisioner {
+    config: SdkConfig,
+    /// How the credentials were chosen, which a kubeconfig must repeat.
+    options: AwsOptions,
+    regions: Arc<Mutex<HashMap<String, Arc<Clients>>>>,
+    listener: Option<Listener>,
+    timeout: Option<Duration>,
+    lock: bool,
+}
+
+impl Provisioner {
+    /// Takes credentials and the default region from the environment, as the AWS CLI does.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Io`] if `AWS_CA_BUNDLE` cannot be used. Missing credentials show at the first call.
+    pub async fn from_env() -> Result<Self> {
+        Self::from_options(AwsOptions::new()).await
+    }
+
+    /// The same, with a chosen profile, default region or role.
+    ///
+    /// # Errors
+    ///
+    /// As for [`from_env`](Self::from_env).
+    pub async fn from_options(options: AwsOptions) -> Result<Self> {
+        let mut config = aws::load_config(options.profile.as_deref(), options.region.as_deref()).await?;
+        if let Some(role_arn) = &options.role_arn {
+            config = aws::assume_role(&config, role_arn).await;
+        }
+        Ok(Self { options, ..Self::from_sdk_config(&config) })
+    }
+
+    /// Uses your credentials, default region, endpoints and HTTP client. Retries and timeouts are eksup's own.
+    pub fn from_sdk_config(config: &SdkConfig) -> Self {
+        let (config, options) = (config.clone(), AwsOptions::new());
+        Self { config, options, regions: Arc::default(), listener: None, timeout: None, lock: true }
+    }
+
+    /// Calls `listener` with each [`Event`]. It runs within the workflow, so it must not block.
+    #[must_use]
+    pub fn on_event(self, listener: impl Fn(&Event) + Send + Sync + 'static) -> Self {
+        Self { listener: Some(Arc::new(listener)), ..self }
+    }
+
+    /// Replaces the deadline of each wait. By default each has its own, suited to what it awaits.
+    #[must_use]
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
+    /// Whether a run that writes holds the cluster's lease, an SSM parameter. On by default.
+    #[must_use]
+    pub fn lock(self, lock: bool) -> Self {
+        Self { lock, ..self }
+    }
+
+    /// Works out what would bring the cluster to `spec`. It only reads.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Refused`], with every reason, if that would be unsafe or impossible.
+    pub async fn plan(&self, spec: &ClusterSpec) -> Result<Plan> {
+        self.plan_with(spec, PlanOptions::new()).await
+    }
+
+    /// The same, with options such as pruning.
+    ///
+    /// # Errors
+    ///
+    /// As for [`plan`](Self::plan).
+    pub async fn plan_with(&self, spec: &ClusterSpec, options: PlanOptions) -> Result<Plan> {
+        let run = Arc::new(Run::planning(self.setting(&spec.into(), options).await?));
+        let outcome = workflow::plan(run.clone(), spec.clone()).await;
+        let inputs = digest(&serde_json::json!(spec.file()).to_string(), 32);
+        Ok(Plan { planned: run.conclude(outcome, Purpose::Apply, &inputs)?, spec: spec.clone(), options })
+    }
+
+    /// Takes the plan through all five stages.
+    ///
+    /// # Errors
+    ///
+    /// The first stage's that fails. Nothing is rolled back: plan and apply again to resume.
+    pub async fn apply(&self, plan: Plan) -> Result<Cluster> {
+        self.start(plan).await?.wait_active().await?.wait_healthy().await?.authorize().await?.launch_nodes().await
+    }
+
+    /// The first stage: takes the lease, builds what the control plane needs, and asks EKS for it.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Locked`] if another run is changing the cluster. In any stage,
+    /// [`ErrorKind::StalePlan`] if an edit is needed that the plan did not show.
+    pub async fn start(&self, plan: Plan) -> Result<PendingCluster> {
+        let run = Arc::new(self.applying(&(&plan.spec).into(), plan.planned, plan.options).await?);
+        PendingCluster::start(run, plan.spec, self.options.clone()).await
+    }
+
+    /// Works out what deleting the cluster would remove. It only reads.
+    ///
+    /// Given a spec with `existingCluster`, it covers only that owner's additions.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Refused`] if the cluster is protected, or is not eksup's.
+    pub async fn plan_destroy(&self, cluster: impl Into<ClusterRef>) -> Result<DestroyPlan> {
+        self.plan_destroy_with(cluster, PlanOptions::new()).await
+    }
+
+    /// The same, with options such as skipping the Kubernetes API.
+    ///
+    /// # Errors
+    ///
+    /// As for [`plan_destroy`](Self::plan_destroy).
+    pub async fn plan_destroy_with(&self, cluster: impl Into<ClusterRef>, options: PlanOptions) -> Result<DestroyPlan> {
+        let cluster = cluster.into();
+        let run = Run::planning(self.setting(&cluster, options).await?);
+        let outcome = workflow::destroy(&run, &cluster.target()).await;
+        Ok(DestroyPlan { planned: run.conclude(outcome, Purpose::Destroy, "")?, cluster, options })
+    }
+
+    /// Deletes what the plan showed.
+    ///
+    /// # Errors
+    ///
+    /// Names whatever could not be deleted. Plan and destroy again to resume.
+    pub async fn destroy(&self, plan: DestroyPlan) -> Result<()> {
+        let run = self.applying(&plan.cluster, plan.planned, plan.options).await?;
+        let outcome = workflow::destroy(&run, &plan.cluster.target()).await;
+        run.finish().await;
+        outcome
+    }
+
+    async fn applying(&self, cluster: &ClusterRef, planned: Planned, options: PlanOptions) -> Result<Run> {
+        let setting = self.setting(&cluster.clone().region(&planned.report.region), options).await?;
+        let (planned_for, account) = (&planned.report.account, &setting.caller.account);
+        if planned_for != account {
+            let message = format!("the plan is for account {planned_for}, but the credentials are for {account}");
+            return Err(Error::new(ErrorKind::StalePlan, message).with_hint("plan again with these credentials"));
+        }
+        Run::applying(setting, planned, self.lock).await
+    }
+
+    async fn setting(&self, cluster: &ClusterRef, options: PlanOptions) -> Result<Setting> {
+        cluster.check()?;
+        let aws = self.aws(cluster.region.as_deref())?;
+        let owner = cluster.owner.clone().unwrap_or_else(|| crate::spec::DEFAULT_OWNER.to_owned());
+        let identity = Identity { cluster: cluster.name.clone(), region: aws.region.clone(), owner };
+        let (timeout, listener) = (self.timeout, self.listener.clone());
+        Ok(Setting { caller: aws.caller().await?, aws, identity, options, timeout, listener })
+    }
+
+    /// `stated`, or else the default region.
+    fn region(&self, stated: Option<&str>) -> Result<String> {
+        let region = stated.or(self.config.region().map(AsRef::as_ref)).ok_or_else(|| {
+            Error::new(ErrorKind::InvalidSpec, "no AWS region is set")
+                .with_hint("set metadata.region or AWS_REGION, or pass --region")
+        })?;
+        // It becomes part of a host name.
+        if region.is_empty() || !region.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-') {
+            return Err(Error::new(ErrorKind::InvalidSpec, format!("{region:?} is not an AWS region"))
+                .with_hint("a region looks like us-west-2"));
+        }
+        Ok(region.to_owned())
+    }
+
+    fn aws(&self, region: Option<&str>) -> Result<Aws> {
+        let region = self.region(region)?;
+        let mut regions = self.regions.lock().unwrap_or_else(PoisonError::into_inner);
+        let clients = regions.entry(region).or_insert_with_key(|region| Arc::new(Clients::new(&self.config, region)));
+        Ok(Aws::new(clients.clone(), self.timeout))
+    }
+}
+
+impl fmt::Debug for Provisioner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (f.debug_struct("Provisioner").field("region", &self.config.region()))
+            .field("timeout", &self.timeout)
+            .field("lock", &self.lock)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,84 @@
+//! The two kinds of plan, as callers hold them.
+
+use std::fmt;
+
+use super::ClusterRef;
+use crate::plan::PlanOptions;
+use crate::run::Planned;
+use crate::spec::ClusterSpec;
+
+/// The most that applying it may do. `Display` shows it by stage.
+///
+/// It is bound to its account and region. An edit that is no longer needed when it is applied is
+/// skipped, and one that it did not show stops the run before the write.
+#[must_use = "a plan changes nothing until it is applied"]
+pub struct Plan {
+    pub(super) planned: Planned,
+    pub(super) spec: ClusterSpec,
+    pub(super) options: PlanOptions,
+}
+
+/// What [`Provisioner::destroy`](crate::Provisioner::destroy) would delete. `Display` lists it.
+#[must_use = "a plan deletes nothing until it is passed to `destroy`"]
+pub struct DestroyPlan {
+    pub(super) planned: Planned,
+    pub(super) cluster: ClusterRef,
+    pub(super) options: PlanOptions,
+}
+
+macro_rules! reports {
+    ($($plan:ident),*) => {$(
+        impl $plan {
+            /// The cluster's name.
+            pub fn cluster(&self) -> &str {
+                &self.planned.report.cluster
+            }
+
+            /// The cluster's region.
+            pub fn region(&self) -> &str {
+                &self.planned.report.region
+            }
+
+            /// The account that the credentials are for.
+            pub fn account(&self) -> &str {
+                &self.planned.report.account
+            }
+
+            /// Whether it found anything to do. Notes, warnings and what it could not check do not count.
+            pub fn has_edits(&self) -> bool {
+                self.planned.report.has_edits()
+            }
+
+            /// Whether applying it may write: it has edits, or would mend what it could not check.
+            pub fn may_write(&self) -> bool {
+                !self.planned.report.changes.is_empty()
+            }
+
+            /// A short hash of its edits and their inputs. It ignores live node counts.
+            pub fn fingerprint(&self) -> &str {
+                &self.planned.report.fingerprint
+            }
+
+            /// The plan as one line of versioned JSON.
+            pub fn to_json(&self) -> String {
+                self.planned.report.to_json()
+            }
+        }
+
+        impl fmt::Display for $plan {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.planned.report.fmt(f)
+            }
+        }
+
+        impl fmt::Debug for $plan {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                (f.debug_struct(stringify!($plan)).field("cluster", &self.cluster()))
+                    .field("fingerprint", &self.fingerprint())
+                    .finish_non_exhaustive()
+            }
+        }
+    )*};
+}
+
+reports!(Plan, DestroyPlan);

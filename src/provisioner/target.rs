@@ -1,0 +1,100 @@
+//! Saying which credentials and which cluster are meant.
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::spec::ClusterSpec;
+use crate::workflow::Target;
+
+/// Choices for [`Provisioner::from_options`](crate::Provisioner::from_options). The environment makes the rest.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct AwsOptions {
+    pub(super) profile: Option<String>,
+    pub(super) region: Option<String>,
+    pub(super) role_arn: Option<String>,
+}
+
+impl AwsOptions {
+    /// No choices yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Uses this profile, even if the environment holds keys.
+    pub fn profile(self, profile: impl Into<String>) -> Self {
+        Self { profile: Some(profile.into()), ..self }
+    }
+
+    /// The region of clusters that name none.
+    pub fn region(self, region: impl Into<String>) -> Self {
+        Self { region: Some(region.into()), ..self }
+    }
+
+    /// Assumes this role for every call.
+    pub fn role_arn(self, role_arn: impl Into<String>) -> Self {
+        Self { role_arn: Some(role_arn.into()), ..self }
+    }
+}
+
+/// A cluster's name, and optionally its region. Make one from a name, or from a [`ClusterSpec`].
+///
+/// One made from a spec also keeps its account, its owner, and whether it only adds to the cluster.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct ClusterRef {
+    pub(super) name: String,
+    pub(super) region: Option<String>,
+    pub(super) owner: Option<String>,
+    account: Option<String>,
+    additions_only: bool,
+}
+
+impl ClusterRef {
+    /// The cluster of this name in the default region.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), region: None, owner: None, account: None, additions_only: false }
+    }
+
+    /// Looks in this region.
+    pub fn region(self, region: impl Into<String>) -> Self {
+        Self { region: Some(region.into()), ..self }
+    }
+
+    /// The name goes into filters and paths, where `*` or `/` would mean other clusters.
+    pub(super) fn check(&self) -> Result<()> {
+        let is_plain = self.name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+        if is_plain && self.name.len() <= 100 && self.name.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::InvalidSpec, format!("{:?} is not a cluster's name", self.name))
+            .with_hint("a name is a letter or digit, then up to 99 letters, digits, `-` and `_`"))
+    }
+
+    pub(super) fn target(&self) -> Target {
+        Target { additions_only: self.additions_only, account: self.account.clone(), owner_stated: self.owner.is_some() }
+    }
+}
+
+impl From<&str> for ClusterRef {
+    fn from(name: &str) -> Self {
+        Self::new(name)
+    }
+}
+
+impl From<String> for ClusterRef {
+    fn from(name: String) -> Self {
+        Self::new(name)
+    }
+}
+
+impl From<&ClusterSpec> for ClusterRef {
+    fn from(spec: &ClusterSpec) -> Self {
+        let file = spec.file();
+        Self {
+            name: spec.name().to_owned(),
+            region: spec.region().map(str::to_owned),
+            owner: Some(file.owner().to_owned()),
+            account: file.metadata.account_id.clone(),
+            additions_only: file.is_existing(),
+        }
+    }
+}

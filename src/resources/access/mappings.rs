@@ -1,0 +1,149 @@
+//! Our rows of aws-auth.
+
+use std::sync::Arc;
+
+use super::NodeRole;
+use crate::error::Result;
+use crate::identity::{Mark, Part, principal_key};
+use crate::k8s::Kube;
+use crate::k8s::aws_auth::{self, AwsAuth, Row};
+use crate::plan::{Change, Kind, listed};
+use crate::resources::cluster::Healthy;
+use crate::resources::{Job, Owned};
+use crate::run::Run;
+use crate::wait::minutes;
+
+const FIELD: &str = "iamIdentityMappings";
+
+async fn fetch(kube: &Kube) -> Result<AwsAuth> {
+    AwsAuth::parse(&kube.config_map(aws_auth::NAME).await?.unwrap_or_default())
+}
+
+/// aws-auth as the run first saw it. `None` if there is no way to read it.
+pub(super) async fn read(run: &Run, kube: Option<&Kube>) -> Result<Option<Arc<AwsAuth>>> {
+    let Some(kube) = kube else { return Ok(None) };
+    run.peek(aws_auth::NAME, run.once(aws_auth::NAME, fetch(kube))).await
+}
+
+fn wanted(job: &Job, roles: &[NodeRole]) -> Vec<(Row, Part)> {
+    let mut rows: Vec<(Row, Part)> =
+        roles.iter().map(|role| (Row::for_nodes(&role.arn, role.windows), Part::node_access(&role.arn))).collect();
+    for mapping in &job.file().iam_identity_mappings {
+        let Some(subject) = mapping.arn.as_ref().or(mapping.account.as_ref()) else { continue };
+        let mut row = Row::new(subject, mapping.username.as_deref(), &mapping.groups);
+        // A subject has one row, and nodes must still be able to join with it.
+        if let Some(index) = rows.iter().position(|(other, _)| other.subject.eq_ignore_ascii_case(&row.subject)) {
+            let (nodes, _) = rows.remove(index);
+            row = Row { groups: &row.groups | &nodes.groups, ..nodes };
+        }
+        rows.push((row, Part::new("mapping", &principal_key(subject))));
+    }
+    rows
+}
+
+pub(super) async fn ensure(job: &Job, cluster: &Healthy, roles: &[NodeRole]) -> Result<()> {
+    let has_mappings = !job.file().iam_identity_mappings.is_empty();
+    if !job.mode.has_aws_auth() || !job.settings.aws_auth {
+        if has_mappings {
+            job.refuse_at(FIELD, "eksup does not write this cluster's aws-auth", "use accessConfig.accessEntries")?;
+        }
+        return if job.mode.has_entries() { Ok(()) } else { wait_until_mapped(job, cluster, roles).await };
+    }
+    let wanted = wanted(job, roles);
+    wanted.iter().for_each(|(row, _)| job.claims().uses(Kind::AwsAuth, &row.subject));
+    if job.options.skip_kubernetes && has_mappings {
+        job.unchecked(format!("{FIELD} are left undone, because of --skip-kubernetes"));
+    }
+    if job.options.skip_kubernetes || wanted.is_empty() {
+        return Ok(());
+    }
+    let live = read(job, cluster.kube.as_ref()).await?;
+    let unchecked = live.is_none() && cluster.exists();
+    let live = live.unwrap_or_default();
+    let (mut changes, mut rows) = (Vec::new(), Vec::new());
+    for (row, part) in &wanted {
+        if let Some(change) = change(job, &live, row, part)?.filter(|change| !change.is_noop()) {
+            changes.push(change.unchecked(unchecked));
+            rows.push((row, part));
+        }
+    }
+    let owner = job.identity.owner.as_str();
+    let merge = |auth: &mut AwsAuth| {
+        for (row, part) in &rows {
+            // Someone else may have mapped it since we looked.
+            if auth.row(&row.subject).is_none() || auth.owner_of(&row.subject) == Some(owner) {
+                auth.claim(owner, row, part);
+            }
+        }
+        Ok(())
+    };
+    job.edit_together(changes, async {
+        let Some(kube) = &cluster.kube else { return Ok(()) };
+        kube.modify_config_map(aws_auth::NAME, |map| AwsAuth::merge(map, merge)).await
+    })
+    .await
+}
+
+fn change(job: &Job, live: &AwsAuth, row: &Row, part: &Part) -> Result<Option<Change>> {
+    let resource = Kind::AwsAuth.named(&row.subject);
+    let creation = resource.create().set_if("username", row.username.as_ref()).set_if("groups", listed(&row.groups));
+    let Some(old) = live.row(&row.subject) else { return Ok(Some(creation)) };
+    let is_ours = |(owner, subject, _): &(&str, &str, Part)| *owner == job.identity.owner && subject.eq_ignore_ascii_case(&row.subject);
+    let Some((_, _, old_part)) = live.ours().find(is_ours) else {
+        let names_agree = row.is_for_nodes() || row.username.is_none() || row.username == old.username;
+        if !names_agree || !old.groups.is_superset(&row.groups) {
+            let message = format!("aws-auth already maps {} differently, in a row that this file's owner did not write", row.subject);
+            job.refuse_at(FIELD, message, "eksup leaves it alone: remove that row, or make the two agree")?;
+        }
+        return Ok(None);
+    };
+    let update = (resource.update().diff("username", old.username, row.username.as_ref()))
+        .diff("groups", listed(&old.groups), listed(&row.groups))
+        .diff("for", Some(old_part.kind()), Some(part.kind()));
+    if job.caller.is(&row.subject) && !row.groups.is_superset(&old.groups) {
+        let message = "this takes groups from the caller's own row of aws-auth";
+        job.refuse_disruption(job.problem(FIELD, message, "make the change as another admin"))?;
+    }
+    // A plan that could not read the row showed all of it.
+    let was_shown_whole = !job.is_planning() && job.may_edit(|change| change.unchecked && change.resource == resource);
+    Ok(Some(if was_shown_whole && !update.is_noop() { creation } else { update }))
+}
+
+/// Someone else writes aws-auth, and self-managed nodes must still not launch before they have.
+async fn wait_until_mapped(job: &Job, cluster: &Healthy, roles: &[NodeRole]) -> Result<()> {
+    let needed: Vec<Row> = roles.iter().filter(|role| role.self_managed).map(|role| Row::for_nodes(&role.arn, role.windows)).collect();
+    let unmapped = |auth: &AwsAuth| {
+        let missing = needed.iter().filter(|row| !auth.row(&row.subject).is_some_and(|live| live.is_for_nodes()));
+        listed(missing.map(|row| &row.subject))
+    };
+    if needed.is_empty() {
+        return Ok(());
+    }
+    let Some(missing) = unmapped(&read(job, cluster.kube.as_ref()).await?.unwrap_or_default()) else { return Ok(()) };
+    job.note(format!("nodes wait until aws-auth maps these roles, since manageAwsAuth is off: {missing}"));
+    let Some(kube) = &cluster.kube else { return Ok(()) };
+    job.settle(async {
+        let mut wait = job.wait(&Kind::ConfigMap.named(aws_auth::NAME), "did not map the nodes' roles", minutes(20));
+        wait.advise("map them to the groups system:bootstrappers and system:nodes, then run the same command");
+        while let Some(missing) = unmapped(&fetch(kube).await?) {
+            wait.again(format!("not mapped yet: {missing}")).await?;
+        }
+        Ok(())
+    })
+    .await
+    .map(drop)
+}
+
+pub(super) async fn list(run: &Run, kube: Option<&Kube>) -> Result<Vec<Owned>> {
+    let auth = read(run, kube).await?.unwrap_or_default();
+    let owned = |(owner, subject, part): (&str, &str, Part)| Owned::new(Kind::AwsAuth, subject, Mark { owner: owner.to_owned(), part });
+    Ok(auth.ours().map(owned).collect())
+}
+
+pub(crate) async fn delete(kube: &Kube, row: &Owned) -> Result<()> {
+    let release = |auth: &mut AwsAuth| {
+        auth.release(&row.mark.owner, &row.id);
+        Ok(())
+    };
+    kube.modify_config_map(aws_auth::NAME, |map| AwsAuth::merge(map, release)).await
+}
