@@ -78,6 +78,11 @@ impl Error {
         Some(Self::listing(kind, format!("{} things failed", problems.len()), problems))
     }
 
+    /// Both failures, as one error.
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self::merge(vec![self.clone(), other]).unwrap_or(self)
+    }
+
     fn into_problems(self) -> Vec<Problem> {
         if !self.0.problems.is_empty() {
             return self.0.problems;

@@ -39,6 +39,8 @@
 #![recursion_limit = "256"]
 
 mod aws;
+mod caller_policy;
+mod checked;
 mod config;
 mod error;
 mod event;
@@ -52,12 +54,15 @@ mod provisioner;
 mod resources;
 mod run;
 mod spec;
+mod status;
 mod userdata;
 mod wait;
 mod workflow;
 mod yaml;
 
 pub use aws::Token;
+pub use caller_policy::CallerPolicy;
+pub use status::{ClusterList, ClusterStatus};
 pub use error::{Error, ErrorKind, Problem};
 pub use event::{Event, EventKind, Stage};
 pub use kubeconfig::Kubeconfig;

@@ -4,6 +4,7 @@ mod config;
 mod failure;
 mod operations;
 mod request;
+mod silence;
 mod token;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ use tokio::sync::Semaphore;
 pub(crate) use config::{assume_role, load_config};
 pub(crate) use failure::{ALREADY_EXISTS, OUTCOME_UNKNOWN, causes};
 pub(crate) use request::{Paged, Read, Write, client_token, required};
+pub(crate) use silence::silenced;
 pub use token::Token;
 pub(crate) use token::mint_token;
 

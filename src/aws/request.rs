@@ -121,7 +121,7 @@ async fn send<R: Request>(aws: &Aws, request: R, intent: Intent) -> Result<Optio
             permit::check(R::ACTION)?;
         }
         tracing::debug!(service = R::SERVICE.prefix(), action = R::ACTION, "calling AWS");
-        let failure = match request.clone().attempt().await {
+        let failure = match super::silenced(request.clone().attempt()).await {
             Ok(output) => return Ok(Some(output)),
             Err(failure) => failure,
         };

@@ -19,6 +19,7 @@ impl Part {
     pub(crate) const ENDPOINTS: Self = Self(Cow::Borrowed("endpoints"));
     pub(crate) const AUTO_MODE: Self = Self(Cow::Borrowed("auto-mode"));
     pub(crate) const FARGATE_ROLE: Self = Self(Cow::Borrowed("fargate-role"));
+    pub(crate) const SHARED_NODES: Self = Self(Cow::Borrowed("shared-nodes"));
     pub(crate) const OIDC: Self = Self(Cow::Borrowed("oidc"));
     pub(crate) const LOGS: Self = Self(Cow::Borrowed("logs"));
 

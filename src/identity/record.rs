@@ -31,6 +31,10 @@ impl Record {
         self.0.contains(&hash(member))
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// `self`, and as much of `older` as fits: what is ours while a change is under way.
     pub(crate) fn with(&self, older: &Self) -> Self {
         let room = (256 / WIDTH).saturating_sub(self.0.len());

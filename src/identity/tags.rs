@@ -13,12 +13,14 @@ pub(crate) mod key {
     pub(crate) const OWNER: &str = "eksup:owner";
     pub(crate) const ID: &str = "eksup:id";
     pub(crate) const FORMAT: &str = "eksup:format";
-    /// Records of which tags, labels, taints, hooks and target groups are ours.
+    /// Records of which tags, labels, taints, hooks, target groups, suspensions and metrics are ours.
     pub(crate) const TAGS: &str = "eksup:tags";
     pub(crate) const LABELS: &str = "eksup:labels";
     pub(crate) const TAINTS: &str = "eksup:taints";
     pub(crate) const HOOKS: &str = "eksup:hooks";
     pub(crate) const ATTACHED: &str = "eksup:attached";
+    pub(crate) const SUSPENDED: &str = "eksup:suspended";
+    pub(crate) const METRICS: &str = "eksup:metrics";
     /// On the cluster: the choices that AWS has no field for, and who created it.
     pub(crate) const SETTINGS: &str = "eksup:settings";
     pub(crate) const CREATOR: &str = "eksup:creator";
@@ -29,14 +31,14 @@ pub(crate) mod key {
     pub(crate) const VPC: &str = "eksup:vpc";
     /// On a managed group: which successor it is.
     pub(crate) const GENERATION: &str = "eksup:generation";
+    /// On a managed group that starts empty: the size that it is to have once its hooks are in place.
+    pub(crate) const START: &str = "eksup:start";
     /// On an add-on: the Kubernetes version for which its own was chosen.
     pub(crate) const KUBERNETES: &str = "eksup:kubernetes";
     /// On an add-on: its entry gave it tags or roles, which stay while the defaults imply it.
     pub(crate) const CUSTOM: &str = "eksup:custom";
     /// On an add-on: it took over a cluster's own networking, whose pods must outlive it.
     pub(crate) const PRESERVE: &str = "eksup:preserve";
-    /// On an access entry: IAM's id of the role that it was made for.
-    pub(crate) const ROLE_ID: &str = "eksup:role-id";
     /// On an Auto Scaling group: the access that its nodes use, and its size before a roll began.
     pub(crate) const ACCESS: &str = "eksup:access";
     pub(crate) const SURGE: &str = "eksup:surge";
@@ -66,6 +68,27 @@ impl TagEdit {
         let mut put = wanted.clone();
         put.retain(|key, value| live.get(key) != Some(value));
         Self { remove: live.keys().filter(gone).cloned().collect(), put }
+    }
+
+    /// What makes `live` hold `records`. An empty record needs no tag.
+    pub(crate) fn recording(live: &Tags, records: &[(&str, Record)]) -> Self {
+        let mut edit = Self::default();
+        for (key, record) in records.iter().filter(|(key, record)| Record::read(live, key) != *record) {
+            if record.is_empty() {
+                edit.remove.push((*key).to_owned());
+            } else {
+                edit.put.insert((*key).to_owned(), record.to_string());
+            }
+        }
+        edit
+    }
+
+    /// The edits before and after a change to what `records` cover. Between them, old and new members are all ours.
+    pub(crate) fn around(live: &Tags, records: &[(&str, Record)]) -> (Self, Self) {
+        let both: Vec<_> = records.iter().map(|(key, record)| (*key, record.with(&Record::read(live, key)))).collect();
+        let before = Self::recording(live, &both);
+        let meanwhile = live.clone().into_iter().chain(before.put.clone()).collect();
+        (before, Self::recording(&meanwhile, records))
     }
 
     pub(crate) fn putting(key: &str, value: impl ToString) -> Self {

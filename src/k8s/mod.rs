@@ -21,7 +21,7 @@ pub(crate) use connection::{Endpoint, Outage};
 pub(crate) use nodes::{Node, NodeEdit};
 pub(crate) use objects::BalancedObject;
 
-use crate::aws::{causes, mint_token};
+use crate::aws::{causes, mint_token, silenced};
 use crate::error::{Error, ErrorKind, Result};
 use crate::permit;
 use crate::wait::{Retry, minutes};
@@ -96,7 +96,7 @@ impl Kube {
                 permit::check(what)?;
             }
             tracing::debug!(what, "calling Kubernetes");
-            let failure = match attempt(client).await {
+            let failure = match silenced(attempt(client)).await {
                 Ok(value) => return Ok(value),
                 Err(failure) => failure,
             };

@@ -1,7 +1,9 @@
 //! Moving pods off a node through the eviction API, which honours disruption budgets.
 
 use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::api::{EvictParams, ListParams};
+use kube::core::Selector;
 use kube::{Api, ResourceExt};
 
 use super::{CONFLICT, Kube, NOT_FOUND, Verb};
@@ -29,6 +31,24 @@ impl Kube {
             }
         }
         Ok(remaining)
+    }
+
+    /// Each disruption budget that allows no eviction now, with a pod that it holds.
+    pub(crate) async fn blocking_budgets(&self) -> Result<Vec<String>> {
+        let budgets = self.list("list disruption budgets", Api::<PodDisruptionBudget>::all, ListParams::default()).await?;
+        let mut found = Vec::new();
+        for budget in budgets {
+            let (namespace, name) = (budget.namespace().unwrap_or_default(), budget.name_any());
+            let selector = budget.spec.and_then(|spec| Selector::try_from(spec.selector?).ok());
+            let Some(selector) = selector.filter(|_| budget.status.is_some_and(|it| it.disruptions_allowed == 0)) else {
+                continue;
+            };
+            let api = |client| Api::<Pod>::namespaced(client, &namespace);
+            let pods = self.list("list pods", api, ListParams::default().labels_from(&selector)).await?;
+            let held = pods.iter().find(|pod| must_leave(pod)).map(ResourceExt::name_any);
+            found.extend(held.map(|pod| format!("the disruption budget {name} holds pod {namespace}/{pod}")));
+        }
+        Ok(found)
     }
 
     /// Returns the API server's reason for refusing, which names the budget.

@@ -1,6 +1,7 @@
 //! The library's front door: plan, apply and destroy.
 
 mod cluster;
+mod inspect;
 mod plans;
 mod stages;
 mod target;

@@ -23,7 +23,7 @@ pub use file::{
     AccessEntryType, AmiFamily, AuthenticationMode, BootstrapFormat, HookResult, IpFamily, NatMode, ResolveConflicts,
     SupportType, TaintEffect,
 };
-pub(crate) use resolve::{DEFAULT_OWNER, GroupKind, LOG_TYPES, Sizes};
+pub(crate) use resolve::{DEFAULT_OWNER, GroupKind, LOG_TYPES, METRICS, Sizes};
 pub(crate) use schema::{API_VERSION, KIND, field_schema, json_schema};
 pub(crate) use source::{Source, key_path};
 pub(crate) use validate::wording;

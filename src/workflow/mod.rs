@@ -7,7 +7,7 @@ mod sweep;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use futures::try_join;
+use futures::{join, try_join};
 
 pub(crate) use destroy::{Target, destroy};
 
@@ -17,7 +17,8 @@ use crate::resources::access::{self, Authorized};
 use crate::resources::cluster::{self, Active, Healthy, Submitted};
 use crate::resources::network::{self, Network};
 use crate::resources::nodes::{self, LaunchedGroup, Prepared};
-use crate::resources::{Job, addons, iam, workloads};
+use crate::resources::addons::Addons;
+use crate::resources::{Job, iam, workloads};
 use crate::run::Run;
 use crate::spec::ClusterSpec;
 
@@ -91,13 +92,21 @@ pub(crate) fn launch_nodes(from: &Reached<Authorized>) -> Step<'_, Vec<LaunchedG
     Box::pin(async move {
         let Reached { job, network, groups, proof: cluster } = from;
         job.enter(Stage::LaunchNodes);
-        let networking = async {
-            workloads::fargate::ensure(job, network, cluster).await?;
-            addons::before_nodes(job, cluster).await
+        // An add-on may use the role of a service account.
+        let (addons, ()) = try_join!(Addons::read(job, cluster), workloads::ensure_identities(job, cluster))?;
+        let nodes = async {
+            addons.before_nodes().await?;
+            nodes::launch(job, network, cluster, groups).await
         };
-        try_join!(networking, workloads::ensure_identities(job, cluster))?;
-        let launched = nodes::launch(job, network, cluster, groups).await?;
-        addons::after_nodes(job, cluster).await?;
+        let beside = async {
+            workloads::fargate::ensure(job, network, cluster).await?;
+            addons.beside_nodes().await
+        };
+        let launched = match join!(nodes, beside) {
+            (Err(nodes), Err(beside)) => return Err(nodes.and(beside)),
+            (nodes, beside) => beside.and(nodes)?,
+        };
+        addons.after_nodes().await?;
         prune::remove_unused(job, cluster).await?;
         iam::trim(job).await?;
         cluster::update::narrow_endpoint(job, cluster).await?;

@@ -1,23 +1,71 @@
-//! Placeholder.
-use super::{Inside, Job, Owned, access::{Authorized, NodeRole}, network::Network};
-use crate::{error::Result, run::Run};
-/// x
-#[derive(Clone, serde::Serialize)]
-pub struct LaunchedGroup;
-impl std::fmt::Display for LaunchedGroup { fn fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result { todo!() } }
-pub(crate) struct Prepared;
+//! Node groups of both kinds: preparing them beside the control plane, launching them, and deleting them.
+
+mod image;
+mod launched;
+mod machine;
+pub(crate) mod managed;
+mod placement;
+mod pool;
+mod prepared;
+mod scaling;
+mod security;
+pub(crate) mod self_managed;
+mod shared_access;
+mod ssh;
+mod template;
+
+use futures::FutureExt;
+
+pub use launched::LaunchedGroup;
+pub(crate) use placement::delete_placement_group;
+pub(crate) use prepared::{Prepared, prepare, roles};
+pub(crate) use shared_access::access_in_use;
+
+use super::access::Authorized;
+use super::network::Network;
+use super::{Inside, Job, Owned};
+use crate::error::Result;
+use crate::plan::Kind;
+use crate::run::{Run, together};
+use crate::spec::GroupKind;
+
+/// How a group's nodes end.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Manner { Drain, Abrupt }
-pub(crate) fn roles(_: &[Prepared]) -> Vec<NodeRole> { todo!() }
-pub(crate) async fn prepare(_: &Job, _: &Network) -> Result<Vec<Prepared>> { todo!() }
-pub(crate) async fn launch(_: &Job, _: &Network, _: &Authorized, _: &[Prepared]) -> Result<Vec<LaunchedGroup>> { todo!() }
-pub(crate) async fn delete(_: &Run, _: Option<&Inside>, _: &Owned, _: &[Owned], _: Manner) -> Result<()> { todo!() }
-pub(crate) async fn access_in_use(_: &Run, _: &[Owned]) -> Result<std::collections::BTreeSet<crate::identity::Part>> { todo!() }
-pub(crate) async fn delete_placement_group(_: &crate::aws::Aws, _: &str) -> Result<()> { todo!() }
-pub(crate) mod managed { use super::*;
-/// All of the cluster's, ours or not.
-pub(crate) async fn all(_: &Run) -> Result<std::sync::Arc<Vec<aws_sdk_eks::types::Nodegroup>>> { todo!() }
-pub(crate) async fn list(_: &Run) -> Result<Vec<Owned>> { todo!() } }
-pub(crate) mod self_managed { use super::*;
-pub(crate) async fn all(_: &Run) -> Result<std::sync::Arc<Vec<aws_sdk_autoscaling::types::AutoScalingGroup>>> { todo!() }
-pub(crate) async fn list(_: &Run) -> Result<Vec<Owned>> { todo!() } }
+pub(crate) enum Manner {
+    /// Pods are evicted first, and terminate hooks have their time.
+    Drain,
+    Abrupt,
+}
+
+/// Brings every group to its spec at once. One that fails stops no other.
+pub(crate) async fn launch(
+    job: &Job,
+    network: &Network,
+    cluster: &Authorized,
+    groups: &[Prepared],
+) -> Result<Vec<LaunchedGroup>> {
+    security::open_shared_group(job, network, cluster).await?;
+    let launches: Vec<_> = (groups.iter())
+        .map(|group| match group.kind {
+            GroupKind::Managed => managed::ensure(job, network, cluster, group).boxed(),
+            GroupKind::SelfManaged => self_managed::ensure(job, network, cluster, group).boxed(),
+        })
+        .collect();
+    together(launches).await
+}
+
+/// Deletes `group`, which is one of `doomed`.
+pub(crate) async fn delete(
+    run: &Run,
+    inside: Option<&Inside>,
+    group: &Owned,
+    doomed: &[Owned],
+    manner: Manner,
+) -> Result<()> {
+    // With no cluster, there is nothing to drain.
+    let inside = inside.filter(|_| manner == Manner::Drain);
+    match group.resource.kind {
+        Kind::NodeGroup => managed::delete(run, inside, group, doomed).await,
+        _ => self_managed::delete(run, inside, group).await,
+    }
+}

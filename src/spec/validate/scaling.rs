@@ -3,7 +3,7 @@
 use super::aws::Arn;
 use super::field::{Field, distinct_by, made_of};
 use super::group::check_instance_type;
-use crate::spec::GroupKind;
+use crate::spec::{GroupKind, METRICS};
 
 const PROCESSES: [&str; 9] = [
     "Launch",
@@ -18,28 +18,6 @@ const PROCESSES: [&str; 9] = [
 ];
 const SPOT_STRATEGIES: [&str; 4] =
     ["lowest-price", "capacity-optimized", "capacity-optimized-prioritized", "price-capacity-optimized"];
-const METRICS: [&str; 20] = [
-    "GroupMinSize",
-    "GroupMaxSize",
-    "GroupDesiredCapacity",
-    "GroupInServiceInstances",
-    "GroupPendingInstances",
-    "GroupStandbyInstances",
-    "GroupTerminatingInstances",
-    "GroupTotalInstances",
-    "GroupInServiceCapacity",
-    "GroupPendingCapacity",
-    "GroupStandbyCapacity",
-    "GroupTerminatingCapacity",
-    "GroupTotalCapacity",
-    "WarmPoolDesiredCapacity",
-    "WarmPoolWarmedCapacity",
-    "WarmPoolPendingCapacity",
-    "WarmPoolTerminatingCapacity",
-    "WarmPoolTotalCapacity",
-    "GroupAndWarmPoolDesiredCapacity",
-    "GroupAndWarmPoolTotalCapacity",
-];
 /// The hooks that EKS puts on a managed group's Auto Scaling group.
 const EKS_HOOKS: [&str; 2] = ["Launch-LC-Hook", "Terminate-LC-Hook"];
 const DAY: i64 = 86_400;

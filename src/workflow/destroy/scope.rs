@@ -87,6 +87,9 @@ async fn additions(run: &Run, live: Option<&Cluster>, cluster_owner: Option<Stri
         return Err(refused(message, "give this file an owner of its own, or run `eksup down --name` to delete it all"));
     }
     owned.retain(|it| it.mark.owner == *owner);
+    if inside.is_some() {
+        sweep::spare_shared_access(run, &mut owned).await?;
+    }
     check_group_protection(run, &owned).await?;
     if live.is_some() {
         run.note(format!("cluster \"{name}\" stays; only what owner \"{owner}\" added to it is removed"));
@@ -162,8 +165,8 @@ async fn beside_namesake(run: &Run, namesake: &Cluster) -> Result<Whole> {
 /// An Auto Scaling group has a deletion protection of its own, which eksup never sets.
 async fn check_group_protection(run: &Run, owned: &[Owned]) -> Result<()> {
     for group in self_managed::all(run).await?.iter() {
-        let name = group.auto_scaling_group_name().unwrap_or_default();
-        let is_protected = group.deletion_protection().is_some_and(|protection| protection.as_str() != "none");
+        let name = group.name.as_str();
+        let is_protected = group.live.deletion_protection().is_some_and(|protection| protection.as_str() != "none");
         if is_protected && owned.iter().any(|it| it.resource.kind == Kind::SelfManagedGroup && it.id == name) {
             let problem = Problem::new(format!("Auto Scaling group \"{name}\" has deletion protection on"));
             run.refuse(problem.with_hint("turn it off, then run the same command"))?;

@@ -1,0 +1,134 @@
+//! Where a group's instances run: its subnets, and its placement group.
+
+use aws_sdk_ec2::types::{PlacementGroup, PlacementStrategy};
+
+use super::Prepared;
+use crate::aws::{Aws, Read, Write};
+use crate::error::Result;
+use crate::identity::Part;
+use crate::plan::{Kind, listed};
+use crate::resources::ec2::{self, Want};
+use crate::resources::network::zones::Offerings;
+use crate::resources::network::{Network, Origin, Subnet};
+use crate::resources::Job;
+use crate::spec::GroupKind;
+use crate::spec::file::Group;
+
+/// The ids of the group's subnets. `live` are those that it has.
+pub(super) async fn subnets(job: &Job, network: &Network, prepared: &Prepared, live: &[String]) -> Result<Vec<String>> {
+    let group = &prepared.group;
+    let mut chosen = Vec::new();
+    for name in &group.subnets {
+        match network.subnet(name) {
+            Some(subnet) => chosen.push(subnet),
+            None => {
+                let message = format!("there is no {name} in {}", network.vpc_id);
+                job.refuse_at(&prepared.field("subnets"), message, "check the id")?;
+            }
+        }
+    }
+    if group.subnets.is_empty() {
+        chosen = choose(job, network, prepared, live).await?;
+    }
+    job.check("where nodes can run", check(job, network, prepared, &chosen, live)).await?;
+    Ok(chosen.into_iter().map(|subnet| subnet.id.clone()).collect())
+}
+
+async fn choose<'a>(job: &Job, network: &'a Network, prepared: &Prepared, live: &[String]) -> Result<Vec<&'a Subnet>> {
+    let (group, zones) = (&prepared.group, &prepared.group.availability_zones);
+    let public = group.private_networking.map_or_else(|| network.defaults(true).next().is_some(), |private| !private);
+    let tier = if public { "public" } else { "private" };
+    let mut fitting: Vec<&Subnet> = network.defaults(public).collect();
+    fitting.retain(|subnet| zones.is_empty() || zones.contains(&subnet.zone));
+
+    // Other subnets would replace a managed group, so it moves only when the file rules its own out.
+    let is_inferred = network.origin == Origin::Inferred;
+    let kept: Option<Vec<&Subnet>> = live.iter().map(|id| network.subnet(id)).collect();
+    let still_fit = |kept: &Vec<&Subnet>| {
+        let fits = |subnet: &&Subnet| subnet.public == public && (subnet.default || is_inferred);
+        let in_zones = zones.is_empty() || listed(kept.iter().map(|subnet| &subnet.zone)) == listed(zones);
+        !kept.is_empty() && kept.iter().all(fits) && in_zones && (kept.len() == 1 || prepared.machine.adapters == 0)
+    };
+    if let Some(kept) = kept.filter(still_fit).filter(|_| is_inferred || prepared.kind == GroupKind::Managed) {
+        return Ok(kept);
+    }
+
+    for zone in zones.iter().filter(|zone| !fitting.iter().any(|subnet| subnet.zone == **zone)) {
+        let message = format!("the cluster has no {tier} subnet in {zone}");
+        job.refuse_at(&prepared.field("availabilityZones"), message, "choose a zone that the network has")?;
+    }
+    if zones.is_empty() && prepared.given_template.is_none() && !fitting.is_empty() {
+        let offerings = Offerings::read(job).await?;
+        let is_offered = |subnet: &&Subnet| offerings.has_any(&subnet.zone, &prepared.machine.types);
+        // If no zone offers the type, the check says so.
+        if fitting.iter().any(is_offered) {
+            fitting.retain(is_offered);
+        }
+    }
+    if fitting.is_empty() && zones.is_empty() {
+        let hint = "list one under `vpc.subnets`, or change `privateNetworking`";
+        job.refuse_at(&prepared.field(""), format!("the cluster has no {tier} subnet"), hint)?;
+    }
+    if prepared.machine.adapters > 0 {
+        fitting.truncate(1);
+    }
+    Ok(fitting)
+}
+
+async fn check(job: &Job, network: &Network, prepared: &Prepared, chosen: &[&Subnet], live: &[String]) -> Result<()> {
+    // A given template may set its own addresses and type.
+    if prepared.given_template.is_some() {
+        return Ok(());
+    }
+    let (field, types) = (prepared.field(""), &prepared.machine.types);
+    let offerings = Offerings::read(job).await?;
+    let lacking = chosen.iter().filter(|subnet| !offerings.has_any(&subnet.zone, types));
+    if let Some(zones) = listed(lacking.map(|subnet| &subnet.zone)) {
+        let message = format!("{} cannot be had in {zones}", types.join(", "));
+        job.refuse_at(&field, message, "choose other zones or another instance type")?;
+    }
+    // In a given network, nodes that already run there have found a way that we cannot see.
+    let is_built = matches!(network.origin, Origin::Built { .. });
+    let mut doubtful = chosen.iter().filter(|subnet| is_built || !live.contains(&subnet.id));
+    if let Some((subnet, why)) = doubtful.find_map(|subnet| Some((subnet, subnet.dead_end?))) {
+        let name = if is_built { format!("the subnet in {}", subnet.zone) } else { subnet.id.clone() };
+        let message = format!("nodes in {name} could not reach AWS: {why}");
+        job.refuse_disruption(job.problem(&field, message, "give it a way out, choose other subnets"))?;
+    }
+    if prepared.machine.adapters > 1 && chosen.iter().any(|subnet| subnet.public) {
+        let message = "EC2 gives no public address to an instance with several interfaces";
+        job.refuse_at(&prepared.field("efaEnabled"), message, "set `privateNetworking: true`")?;
+    }
+    Ok(())
+}
+
+/// The name of the placement group that the file gives, or of ours for EFA.
+pub(super) async fn ensure_placement_group(job: &Job, group: &Group, part: &Part, path: &str) -> Result<Option<String>> {
+    if let Some(name) = &group.placement.group_name {
+        let exists = async {
+            if ec2::with::<PlacementGroup>(&job.aws, "group-name", name).await?.is_empty() {
+                let message = format!("there is no placement group {name} in {}", job.identity.region);
+                job.refuse_at(&format!("{path}.placement.groupName"), message, "create it, or remove this field")?;
+            }
+            Ok(())
+        };
+        return job.check("the placement group", exists).await.map(|()| Some(name.clone()));
+    }
+    if group.efa_enabled != Some(true) {
+        return Ok(None);
+    }
+    let name = job.identity.name(part);
+    let creation = Kind::PlacementGroup.named(&name).create();
+    let want = Want::<PlacementGroup>::new(job, creation, part.clone(), &group.tags).await?;
+    let request = job.aws.ec2.create_placement_group().group_name(&name).strategy(PlacementStrategy::Cluster);
+    want.ensure(job, |tags| request.tag_specifications(tags), |reply| reply.placement_group?.group_id).await?;
+    Ok(Some(name))
+}
+
+pub(crate) async fn delete_placement_group(aws: &Aws, id: &str) -> Result<()> {
+    let found = aws.ec2.describe_placement_groups().group_ids(id).find(aws).await?;
+    for group in found.and_then(|reply| reply.placement_groups).unwrap_or_default() {
+        aws.ec2.delete_placement_group().set_group_name(group.group_name).delete(aws).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,126 @@
+//! Taking nodes out of service: cordon, evict, then end the instance.
+
+use super::{Pool, node_of};
+use crate::aws::{OUTCOME_UNKNOWN, Write};
+use crate::error::{Problem, Result};
+use crate::k8s::Node;
+use crate::plan::Resource;
+use crate::resources::nodes::scaling::{self, Scaling, id, state};
+use crate::run::Run;
+use crate::wait::minutes;
+
+/// Refuses to end `nodes` nodes that could not be drained first.
+pub(in crate::resources::nodes) fn require_drain(run: &Run, resource: &Resource, nodes: i32) -> Result<()> {
+    if nodes == 0 || !run.options.skip_kubernetes {
+        return Ok(());
+    }
+    let problem = Problem::new(format!("nodes of {resource} must be drained, which --skip-kubernetes rules out"));
+    run.refuse(problem.with_hint("run from where the cluster's API can be reached"))
+}
+
+impl Pool<'_> {
+    /// Cordons the nodes of `instances`, and evicts their pods as disruption budgets allow.
+    pub(in crate::resources::nodes) async fn drain(&self, instances: &[String]) -> Result<()> {
+        let Some(kube) = self.kube else { return Ok(()) };
+        let mut wait = self.run.wait(self.resource, "was not drained", minutes(30));
+        wait.advise("relax the budget or mend the pod, then run the same command; its node stays cordoned until then");
+        loop {
+            let all = kube.nodes().await?;
+            let nodes: Vec<&Node> = all.iter().filter(|node| instances.contains(&node.instance_id)).collect();
+            // All come first, so that no pod moves to a node that is about to go.
+            for node in &nodes {
+                if !node.cordoned {
+                    kube.set_cordon(&node.name, true).await?;
+                }
+            }
+            let mut remaining = Vec::new();
+            for node in &nodes {
+                remaining.extend(kube.evict_pods(&node.name, node.ready).await?);
+            }
+            remaining.sort_by_key(|reason| !reason.contains("cannot be evicted"));
+            match remaining.as_slice() {
+                [] => return Ok(()),
+                [only] => wait.again(only).await?,
+                [first, others @ ..] => wait.again(format!("{first} ({} more to go)", others.len())).await?,
+            }
+        }
+    }
+
+    /// Drains the whole group, with any node that it gains meanwhile.
+    pub(in crate::resources::nodes) async fn drain_all(&self) -> Result<()> {
+        let mut drained: Vec<String> = Vec::new();
+        while let Some(group) = scaling::describe(&self.run.aws, self.name).await? {
+            let left: Vec<String> = group.staying().map(id).map(str::to_owned).filter(|id| !drained.contains(id)).collect();
+            if left.is_empty() {
+                break;
+            }
+            self.drain(&left).await?;
+            drained.extend(left);
+        }
+        Ok(())
+    }
+
+    /// Drains and ends `count` of `candidates`, and lowers the group's size by as many.
+    ///
+    /// Those that serve least go first: never joined, not Ready, or already cordoned.
+    pub(in crate::resources::nodes) async fn retire(&self, group: &Scaling, candidates: &[String], count: i32) -> Result<()> {
+        let nodes = self.nodes().await?;
+        let mut ranked: Vec<_> = group.staying().filter(|it| candidates.iter().any(|other| other == id(it))).collect();
+        ranked.sort_by_key(|it| (node_of(&nodes, it).map(|node| (node.ready, !node.cordoned)), id(it)));
+        let count = usize::try_from(count).unwrap_or_default();
+        let chosen: Vec<String> = ranked.into_iter().take(count).map(|it| id(it).to_owned()).collect();
+        self.drain(&chosen).await?;
+        for instance in &chosen {
+            self.terminate(instance).await?;
+        }
+        Ok(())
+    }
+
+    /// Repeating the call blindly could lower the size twice.
+    async fn terminate(&self, instance: &str) -> Result<()> {
+        let aws = &self.run.aws;
+        let request = aws.autoscaling.terminate_instance_in_auto_scaling_group().instance_id(instance);
+        let mut wait = self.run.wait(self.resource, "could not end an instance", minutes(10));
+        let mut asked = false;
+        while self.describe().await?.staying().any(|it| id(it) == instance) {
+            if asked {
+                wait.again(format!("ending {instance}")).await?;
+                continue;
+            }
+            match request.clone().should_decrement_desired_capacity(true).create_once(aws).await {
+                Ok(_) => asked = true,
+                Err(error) if error.code() == OUTCOME_UNKNOWN => wait.again(error.cause()).await?,
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits for ended instances to go, since what they use may be deleted next.
+    pub(in crate::resources::nodes) async fn wait_retired(&self) -> Result<()> {
+        let mut wait = self.run.wait(self.resource, "still has instances that are ending", minutes(20) + self.held_for);
+        loop {
+            let group = self.describe().await?;
+            match group.live.instances().iter().find(|it| state(it).starts_with("Terminating")) {
+                Some(instance) => wait.again(format!("{} is {}", id(instance), state(instance))).await?,
+                None => return Ok(()),
+            }
+        }
+    }
+
+    /// Lifts the cordons of a stopped run from those of `group`'s nodes that are to stay after all.
+    pub(in crate::resources::nodes) async fn uncordon(&self, group: &Scaling, stays: impl Fn(&str) -> bool) -> Result<()> {
+        let Some(kube) = self.kube.filter(|_| group.staying().next().is_some()) else { return Ok(()) };
+        let nodes = self.nodes().await?;
+        let staying = group.staying().filter(|it| stays(id(it))).filter_map(|it| node_of(&nodes, it));
+        let cordoned: Vec<&Node> = staying.filter(|node| node.cordoned_by_us).collect();
+        let change = self.resource.update().diff("cordonedByEksup", Some(!cordoned.is_empty()), Some(false));
+        let lifted = self.run.edit(change, async {
+            for node in &cordoned {
+                kube.set_cordon(&node.name, false).await?;
+            }
+            Ok(())
+        });
+        lifted.await.map(drop)
+    }
+}

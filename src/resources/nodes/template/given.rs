@@ -1,0 +1,51 @@
+//! A launch template that the file names. It is read, and never changed.
+
+use crate::aws::Paged;
+use crate::error::Result;
+use crate::identity::Part;
+use crate::resources::Job;
+use crate::resources::nodes::managed;
+use crate::run::refusal;
+use crate::spec::file::Group;
+
+pub(in crate::resources::nodes) struct Given {
+    pub(in crate::resources::nodes) id: String,
+    pub(in crate::resources::nodes) version: String,
+    pub(in crate::resources::nodes) instance_type: Option<String>,
+    pub(in crate::resources::nodes) has_image: bool,
+}
+
+impl Given {
+    pub(in crate::resources::nodes) async fn read(job: &Job, group: &Group, part: &Part, path: &str) -> Result<Option<Self>> {
+        let Some(template) = &group.launch_template else { return Ok(None) };
+        let (id, field) = (&template.id, format!("{path}.launchTemplate"));
+        // The default version moves, so a live group follows it only under --upgrade.
+        let in_use = managed::generations(job, part).await?.into_iter().filter_map(|live| live.launch_template);
+        let in_use = in_use.filter(|live| live.id() == Some(id) && !job.options.upgrade).find_map(|live| live.version);
+        let wanted = template.version.clone().or(in_use).unwrap_or_else(|| "$Default".to_owned());
+        let request = job.aws.ec2.describe_launch_template_versions().launch_template_id(id).versions(&wanted);
+        let found = request.any(&job.aws, |page| page.launch_template_versions).await?.pop();
+        let Some((number, data)) = found.and_then(|found| found.version_number.zip(found.launch_template_data)) else {
+            let message = format!("there is no version {wanted} of {id} in {}", job.identity.region);
+            return Err(refusal(job.problem(&field, message, "check the id, the version and the region")));
+        };
+
+        let forbidden = [
+            ("an instance profile", data.iam_instance_profile().is_some()),
+            ("a Spot request", data.instance_market_options().is_some()),
+            ("a subnet", data.network_interfaces().iter().any(|interface| interface.subnet_id().is_some())),
+        ];
+        for (what, _) in forbidden.into_iter().filter(|(_, is_set)| *is_set) {
+            job.refuse_at(&field, format!("it has {what}, which EKS does not allow"), "make a version without it")?;
+        }
+        let instance_type = data.instance_type().map(ToString::to_string);
+        if instance_type.is_some() && (group.instance_type.is_some() || !group.instance_types.is_empty()) {
+            job.refuse_at(&field, "both it and the group name an instance type", "remove one")?;
+        }
+        let has_image = data.image_id().is_some();
+        if has_image && group.release_version.is_some() {
+            job.refuse_at(&field, "it names an image, so `releaseVersion` has no effect", "remove one")?;
+        }
+        Ok(Some(Self { id: id.clone(), version: number.to_string(), instance_type, has_image }))
+    }
+}
