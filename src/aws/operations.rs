@@ -108,9 +108,11 @@ operations! {
         delete_key_pair,
         delete_launch_template,
         delete_nat_gateway,
+        delete_network_interface,
         delete_placement_group,
         delete_route,
         delete_route_table,
+        delete_security_group,
         delete_subnet,
         delete_tags,
         delete_vpc,
@@ -124,39 +126,58 @@ operations! {
         replace_route,
         replace_route_table_association,
         revoke_security_group_egress,
-        revoke_security_group_ingress;
+        revoke_security_group_ingress,
+        terminate_instances;
 }
 
 operations! {
     aws_sdk_eks, Eks;
     paged(next_token -> next_token):
+        describe_addon_versions,
         describe_cluster_versions,
         list_access_entries,
+        list_addons,
         list_associated_access_policies,
+        list_capabilities,
+        list_clusters,
+        list_fargate_profiles,
         list_insights,
-        list_nodegroups;
+        list_nodegroups,
+        list_pod_identity_associations;
     read:
         describe_access_entry,
+        describe_addon,
+        describe_addon_configuration,
         describe_cluster,
+        describe_fargate_profile,
         describe_nodegroup,
+        describe_pod_identity_association,
         describe_update;
     write:
         associate_access_policy,
         associate_encryption_config,
         create_access_entry,
+        create_addon,
         create_cluster,
+        create_fargate_profile,
         create_nodegroup,
+        create_pod_identity_association,
         delete_access_entry,
+        delete_addon,
         delete_cluster,
+        delete_fargate_profile,
         delete_nodegroup,
+        delete_pod_identity_association,
         disassociate_access_policy,
         tag_resource,
         untag_resource,
         update_access_entry,
+        update_addon,
         update_cluster_config,
         update_cluster_version,
         update_nodegroup_config,
-        update_nodegroup_version;
+        update_nodegroup_version,
+        update_pod_identity_association;
 }
 
 operations! {
@@ -251,4 +272,26 @@ operations! {
         suspend_processes,
         terminate_instance_in_auto_scaling_group,
         update_auto_scaling_group;
+}
+
+operations! {
+    aws_sdk_elasticloadbalancing, Elb;
+    paged(next_marker -> marker):
+        describe_load_balancers;
+    read:
+        describe_tags;
+    write:
+        delete_load_balancer;
+}
+
+operations! {
+    aws_sdk_elasticloadbalancingv2, Elb;
+    paged(next_marker -> marker):
+        describe_load_balancers,
+        describe_target_groups;
+    read:
+        describe_tags;
+    write:
+        delete_load_balancer,
+        delete_target_group;
 }

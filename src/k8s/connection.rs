@@ -108,8 +108,8 @@ impl Endpoint {
 impl Outage {
     pub(super) fn of(failure: &(dyn StdError + 'static)) -> Self {
         // `io::Error::source` skips the error that it wraps.
-        let chain = std::iter::successors(Some(failure), |error| match error.downcast_ref::<io::Error>() {
-            Some(io) => io.get_ref().map(|inner| inner as &dyn StdError),
+        let chain = std::iter::successors(Some(failure), |&error| match error.downcast_ref::<io::Error>() {
+            Some(io) => io.get_ref().map(|inner| inner as &(dyn StdError + 'static)),
             None => error.source(),
         });
         for cause in chain {

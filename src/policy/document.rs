@@ -4,34 +4,34 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-pub(super) fn document(statements: Vec<Value>) -> Value {
+pub(crate) fn document(statements: Vec<Value>) -> Value {
     json!({ "Version": "2012-10-17", "Statement": statements })
 }
 
 /// A statement that allows some actions, on every resource unless it is narrowed.
-pub(super) struct Allow {
+pub(crate) struct Allow {
     actions: Vec<String>,
     resources: Vec<String>,
     /// Operator, then key.
     conditions: BTreeMap<&'static str, BTreeMap<String, Value>>,
 }
 
-pub(super) fn allow(service: &str, actions: &[&str]) -> Allow {
+pub(crate) fn allow(service: &str, actions: &[&str]) -> Allow {
     Allow { actions: Vec::new(), resources: vec!["*".to_owned()], conditions: BTreeMap::new() }.and(service, actions)
 }
 
 impl Allow {
-    pub(super) fn and(mut self, service: &str, actions: &[&str]) -> Self {
+    pub(crate) fn and(mut self, service: &str, actions: &[&str]) -> Self {
         self.actions.extend(actions.iter().map(|action| format!("{service}:{action}")));
         self
     }
 
-    pub(super) fn on(mut self, resources: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub(crate) fn on(mut self, resources: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.resources = resources.into_iter().map(Into::into).collect();
         self
     }
 
-    pub(super) fn when(mut self, operator: &'static str, key: &str, value: impl Into<Value>) -> Self {
+    pub(crate) fn when(mut self, operator: &'static str, key: &str, value: impl Into<Value>) -> Self {
         self.conditions.entry(operator).or_default().insert(key.to_owned(), value.into());
         self
     }

@@ -13,8 +13,7 @@ use serde_json::Value;
 
 use crate::spec::file::{AddonPolicies, Document, Group, WellKnownPolicies};
 use controllers::Controller;
-pub(crate) use document::same_document;
-use document::{allow, document};
+pub(crate) use document::{Allow, allow, document, same_document};
 
 const MAX_INLINE_CHARACTERS: usize = 10_240;
 /// The most to which the quota can be raised; it starts at 10.

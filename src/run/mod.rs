@@ -344,11 +344,11 @@ pub(crate) fn refusal(problem: Problem) -> Error {
 }
 
 /// Runs all of `work` to its end, and reports every failure.
-pub(crate) fn together<T, F: Future<Output = Result<T>>>(
+pub(crate) fn together<'a, T: Send + 'a, F: Future<Output = Result<T>> + Send + 'a>(
     work: impl IntoIterator<Item = F>,
-) -> impl Future<Output = Result<Vec<T>>> {
+) -> BoxFuture<'a, Result<Vec<T>>> {
     let outcomes = join_all(work);
-    async move {
+    Box::pin(async move {
         let (mut values, mut errors) = (Vec::new(), Vec::new());
         for outcome in outcomes.await {
             match outcome {
@@ -357,7 +357,7 @@ pub(crate) fn together<T, F: Future<Output = Result<T>>>(
             }
         }
         Error::merge(errors).map_or(Ok(values), Err)
-    }
+    })
 }
 
 fn is_unavailable(error: &Error) -> bool {

@@ -24,7 +24,7 @@ pub use file::{
     SupportType, TaintEffect,
 };
 pub(crate) use resolve::{DEFAULT_OWNER, GroupKind, LOG_TYPES, METRICS, Sizes};
-pub(crate) use schema::{API_VERSION, KIND, field_schema, json_schema};
+pub(crate) use schema::{API_VERSION, KIND, field_schema};
 pub(crate) use source::{Source, key_path};
 pub(crate) use validate::wording;
 
@@ -53,6 +53,11 @@ impl ClusterSpec {
     /// The cluster's region, unless that is left to the environment.
     pub fn region(&self) -> Option<&str> {
         self.file.metadata.region.as_deref()
+    }
+
+    /// A JSON Schema of the cluster file, for editors.
+    pub fn json_schema() -> String {
+        format!("{:#}", schema::json_schema())
     }
 
     pub(crate) fn file(&self) -> &ClusterFile {

@@ -7,7 +7,7 @@ mod sweep;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use futures::{join, try_join};
+use futures::{FutureExt, join, try_join};
 
 pub(crate) use destroy::{Target, destroy};
 
@@ -93,21 +93,21 @@ pub(crate) fn launch_nodes(from: &Reached<Authorized>) -> Step<'_, Vec<LaunchedG
         let Reached { job, network, groups, proof: cluster } = from;
         job.enter(Stage::LaunchNodes);
         // An add-on may use the role of a service account.
-        let (addons, ()) = try_join!(Addons::read(job, cluster), workloads::ensure_identities(job, cluster))?;
+        let (addons, ()) = try_join!(Addons::read(job, cluster).boxed(), workloads::ensure_identities(job, cluster).boxed())?;
         let nodes = async {
-            addons.before_nodes().await?;
-            nodes::launch(job, network, cluster, groups).await
+            addons.before_nodes().boxed().await?;
+            nodes::launch(job, network, cluster, groups).boxed().await
         };
         let beside = async {
-            workloads::fargate::ensure(job, network, cluster).await?;
-            addons.beside_nodes().await
+            workloads::fargate::ensure(job, network, cluster).boxed().await?;
+            addons.beside_nodes().boxed().await
         };
         let launched = match join!(nodes, beside) {
             (Err(nodes), Err(beside)) => return Err(nodes.and(beside)),
             (nodes, beside) => beside.and(nodes)?,
         };
-        addons.after_nodes().await?;
-        prune::remove_unused(job, cluster).await?;
+        addons.after_nodes().boxed().await?;
+        prune::remove_unused(job, cluster).boxed().await?;
         iam::trim(job).await?;
         cluster::update::narrow_endpoint(job, cluster).await?;
         Ok(launched)

@@ -82,7 +82,8 @@ pub(super) async fn list(run: &Run, inside: Option<&Inside>) -> Result<Vec<Owned
 /// Takes out of `doomed` the nodes' access that a group which stays, of any owner or tool, still uses.
 pub(super) async fn spare_shared_access(run: &Run, doomed: &mut Vec<Owned>) -> Result<()> {
     if doomed.iter().any(|item| item.mark.part.is_node_access()) {
-        let in_use = nodes::access_in_use(run, doomed).await?;
+        let mut in_use = nodes::access_in_use(run, doomed).await?;
+        in_use.extend(fargate::access_in_use(run, doomed).await?);
         doomed.retain(|item| !in_use.contains(&item.mark.part));
     }
     Ok(())

@@ -59,6 +59,16 @@ pub(super) async fn ensure(job: &Job, cluster: &Healthy, roles: &[NodeRole]) -> 
     together(wanted.iter().map(|entry| entry.ensure(job, cluster))).await.map(drop)
 }
 
+/// EKS would make this entry itself, and leave it behind to shut out a later role of the same name.
+pub(in crate::resources) async fn admit_fargate(job: &Job, cluster: &Healthy, role_arn: &str) -> Result<()> {
+    job.claims().keeps(&Part::node_access(role_arn));
+    let mut stated = job.file().access_config.access_entries.iter();
+    if !job.mode.has_entries() || stated.any(|entry| principal_key(&entry.principal_arn) == principal_key(role_arn)) {
+        return Ok(());
+    }
+    Wanted::for_role(role_arn, AccessEntryType::FargateLinux).ensure(job, cluster).await
+}
+
 impl Wanted {
     fn stated((index, entry): (usize, &AccessEntryEntry)) -> Self {
         let policies = entry.access_policies.iter();
@@ -78,7 +88,11 @@ impl Wanted {
 
     fn for_nodes(role: &NodeRole) -> Self {
         let entry_type = if role.windows { AccessEntryType::Ec2Windows } else { AccessEntryType::Ec2Linux };
-        let (principal, part) = (role.arn.clone(), Part::node_access(&role.arn));
+        Self::for_role(&role.arn, entry_type)
+    }
+
+    fn for_role(arn: &str, entry_type: AccessEntryType) -> Self {
+        let (principal, part) = (arn.to_owned(), Part::node_access(arn));
         Self { field: String::new(), principal, entry_type: entry_type.as_str(), part, grant: Grant::default() }
     }
 

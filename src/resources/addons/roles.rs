@@ -144,7 +144,7 @@ impl Roles {
             Rights::Own(permissions) => {
                 let role = RoleWant::new(job, &part, oidc::trust_policy(job, cluster, subject(wanted)), permissions);
                 let role = role.bounded(entry.permissions_boundary.as_deref()).tagged(job, &entry.tags);
-                roles.through_oidc = Some(role.ensure(job).await?.arn);
+                roles.through_oidc = Some(role.ensure(job).await?);
             }
             Rights::Identities(identities) => {
                 let each = identities.iter().enumerate().map(|(index, each)| listed_identity(job, wanted, index, each));
@@ -221,7 +221,7 @@ async fn recommended_identity(
     let (part, name) = (wanted.part(), identity_role_name(job, wanted, &account));
     let role = RoleWant::new(job, &part, trust::pod_identity(), permissions).named(Some(&name));
     let role = role.bounded(wanted.entry.permissions_boundary.as_deref()).tagged(job, &wanted.entry.tags);
-    Ok((account, role.ensure(job).await?.arn))
+    Ok((account, role.ensure(job).await?))
 }
 
 async fn supported(job: &Job, name: &str, version: &str) -> Result<Arc<Vec<AddonPodIdentityConfiguration>>> {

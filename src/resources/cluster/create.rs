@@ -79,7 +79,7 @@ async fn fixed_role(
         job.refuse_at(field, format!("EKS cannot change this role, which is {live}"), "put that back")?;
     }
     match (stated, live) {
-        (Some(arn), _) => Ok(role::given(job, field, arn).await?.arn),
+        (Some(arn), _) => role::given(job, field, arn).await,
         (None, Some(arn)) if arn != role::arn(job, &want.name) => {
             if want.boundary.is_some() {
                 job.refuse_at(
@@ -90,7 +90,7 @@ async fn fixed_role(
             }
             Ok(arn.to_owned())
         }
-        _ => Ok(RoleWant { keeps_boundary: true, ..want }.ensure(job).await?.arn),
+        _ => RoleWant { keeps_boundary: true, ..want }.ensure(job).await,
     }
 }
 
@@ -207,6 +207,7 @@ pub(super) fn logging(enabled: &[&str]) -> Logging {
     Logging::builder().set_cluster_logging(Some(setups.collect())).build()
 }
 
+#[expect(deprecated, reason = "EKS has always required `resources`, and does not say that it may be left out")]
 pub(super) fn encryption(key_arn: &str) -> Vec<EncryptionConfig> {
     vec![
         EncryptionConfig::builder().resources("secrets").provider(Provider::builder().key_arn(key_arn).build()).build(),

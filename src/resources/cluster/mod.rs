@@ -50,6 +50,11 @@ pub(crate) fn mode_of(cluster: &Cluster) -> AuthenticationMode {
     }
 }
 
+/// From where its API can be reached, in words.
+pub(crate) fn exposure_of(cluster: &Cluster) -> String {
+    endpoint::Exposure::of(cluster).to_string()
+}
+
 pub(crate) fn status_of(cluster: &Cluster) -> String {
     let issues = cluster.health().into_iter().flat_map(|health| health.issues());
     let reasons = eks::issues(issues.map(|issue| (issue.code().map(AsRef::as_ref), issue.message())));

@@ -8,7 +8,7 @@ pub(crate) mod role;
 use aws_sdk_iam::types::Tag;
 
 pub(crate) use policies::{Surplus, trim};
-pub(super) use role::{Role, RoleWant};
+pub(super) use role::RoleWant;
 
 use crate::identity::Tags;
 

@@ -10,18 +10,11 @@ use super::{retag, tag_list, tags};
 use crate::aws::{Paged, Read, Write};
 use crate::error::{ErrorKind, Result};
 use crate::identity::{Part, Tags, arn_name, key};
-use crate::plan::{Kind, PENDING, Resource};
+use crate::plan::{Kind, Resource};
 use crate::policy::{Permissions, over_limit, same_document};
 use crate::resources::{Job, Owned};
 use crate::run::{Run, together};
 use crate::wait::minutes;
-
-#[derive(Clone, Debug)]
-pub(in crate::resources) struct Role {
-    pub(in crate::resources) arn: String,
-    /// IAM's id, if the role is ours. It differs for a role made again under the same name.
-    pub(in crate::resources) id: Option<String>,
-}
 
 pub(in crate::resources) struct RoleWant<'a> {
     pub(in crate::resources) part: &'a Part,
@@ -52,7 +45,8 @@ impl<'a> RoleWant<'a> {
         Self { tags: job.tags_for(self.part, own), ..self }
     }
 
-    pub(in crate::resources) async fn ensure(self, job: &Job) -> Result<Role> {
+    /// Returns its ARN.
+    pub(in crate::resources) async fn ensure(self, job: &Job) -> Result<String> {
         let resource = Kind::Role.named(&self.name);
         job.claims().describes(self.part);
         job.claims().uses(Kind::Role, &self.name);
@@ -61,39 +55,39 @@ impl<'a> RoleWant<'a> {
                 crate::Problem::new(format!("{resource}: {limit}")).with_hint("attach fewer or shorter policies"),
             )?;
         }
-        let (id, attached) = match get(job, &self.name).await?.as_ref() {
+        let attached = match get(job, &self.name).await?.as_ref() {
             Some(live) if job.identity.owns(&tags(live.tags()), self.part) => {
                 let ((), attached) =
                     futures::try_join!(self.update(job, &resource, live), Attached::read(job, &self.name))?;
-                (live.role_id.clone(), attached)
+                attached
             }
-            Some(_) => return job.refuse_foreign(&resource).map(|()| Role { arn: arn(job, &self.name), id: None }),
+            Some(_) => return job.refuse_foreign(&resource).map(|()| arn(job, &self.name)),
             None => {
                 let change = resource.create().set_if("boundary", self.boundary);
-                let id = job.edit(change, self.create(job, &resource)).await?;
-                (id.unwrap_or_else(|| PENDING.to_owned()), Attached::default())
+                job.edit(change, self.create(job, &resource)).await?;
+                Attached::default()
             }
         };
         policies::grant(job, &resource, attached, &self.permissions).await?;
         // A new role's own `Arn` can briefly be a bare id.
-        Ok(Role { arn: arn(job, &self.name), id: Some(id) })
+        Ok(arn(job, &self.name))
     }
 
-    async fn create(&self, job: &Job, resource: &Resource) -> Result<String> {
+    async fn create(&self, job: &Job, resource: &Resource) -> Result<()> {
         let aws = &job.aws;
         let request = (aws.iam.create_role().role_name(&self.name))
             .description(job.identity.role_description())
             .assume_role_policy_document(self.trust.to_string())
             .set_permissions_boundary(self.boundary.map(str::to_owned))
             .set_tags(tag_list(&self.tags));
-        if let Some(role) = request.create(aws).await?.and_then(|reply| reply.role) {
-            return Ok(role.role_id);
+        if request.create(aws).await?.is_some() {
+            return Ok(());
         }
         // It is ours after a lost reply, and someone else's after a race.
         let mut wait = job.wait(resource, "exists, but could not be read", minutes(2));
         loop {
             match aws.iam.get_role().role_name(&self.name).find(aws).await?.and_then(|reply| reply.role) {
-                Some(role) if job.identity.owns(&tags(role.tags()), self.part) => return Ok(role.role_id),
+                Some(role) if job.identity.owns(&tags(role.tags()), self.part) => return Ok(()),
                 Some(_) => job.refuse_foreign(resource)?,
                 None => wait.again("not visible yet").await?,
             }
@@ -134,8 +128,8 @@ pub(in crate::resources) async fn get(run: &Run, name: &str) -> Result<Arc<Optio
 }
 
 /// A role that the file names at `field`, with the path that access entries need.
-pub(in crate::resources) async fn given(job: &Job, field: &str, arn: &str) -> Result<Role> {
-    let as_given = Role { arn: arn.to_owned(), id: None };
+pub(in crate::resources) async fn given(job: &Job, field: &str, arn: &str) -> Result<String> {
+    let as_given = arn.to_owned();
     job.claims().uses(Kind::Role, arn_name(arn));
     let account = arn.split(':').nth(4).unwrap_or_default();
     if account != job.caller.account {
@@ -143,7 +137,7 @@ pub(in crate::resources) async fn given(job: &Job, field: &str, arn: &str) -> Re
         return job.refuse_at(field, message, "name a role of the cluster's account").map(|()| as_given);
     }
     match get(job, arn_name(arn)).await.as_deref() {
-        Ok(Some(role)) => Ok(Role { arn: role.arn.clone(), id: None }),
+        Ok(Some(role)) => Ok(role.arn.clone()),
         Ok(None) => job
             .refuse_at(field, format!("there is no role {arn}"), "create it, or remove this field")
             .map(|()| as_given),

@@ -28,8 +28,9 @@ pub(super) async fn ensure(job: &Job, network: &Network, route_tables: BTreeSet<
             job.claims().describes(&mark.part);
         }
     }
-    let extra = file.private_cluster.additional_endpoint_services.iter().map(String::as_str);
-    let services: BTreeSet<&str> = BASICS.into_iter().chain(extra).chain(implied(job).await?).collect();
+    let mut services: BTreeSet<&str> = BTreeSet::from(BASICS);
+    services.extend(implied(job).await?);
+    services.extend(file.private_cluster.additional_endpoint_services.iter().map(String::as_str));
 
     let group = security_groups::ensure(job, &Part::ENDPOINTS, &network.vpc_id, &Tags::new()).await?;
     let rules: Vec<Rule> = network
@@ -47,7 +48,7 @@ pub(super) async fn ensure(job: &Job, network: &Network, route_tables: BTreeSet<
 }
 
 /// The services that the cluster's other settings call for, those that a partial file leaves out included.
-async fn implied(job: &Job) -> Result<impl Iterator<Item = &'static str> + use<>> {
+async fn implied(job: &Job) -> Result<Vec<&'static str>> {
     let file = job.file();
     let has_logs = !cluster::update::wanted_log_types(job).is_empty();
     let had_agent = !ec2::of_part::<VpcEndpoint>(job, &Part::new("endpoint", "eks-auth")).await?.is_empty();
@@ -55,7 +56,7 @@ async fn implied(job: &Job) -> Result<impl Iterator<Item = &'static str> + use<>
         || !file.iam.pod_identity_associations.is_empty()
         || file.addons.iter().any(|addon| addon.name == "eks-pod-identity-agent" || addon.pod_identity_associations.is_some())
         || (had_agent && !job.options.prune);
-    Ok(has_logs.then_some("logs").into_iter().chain(has_agent.then_some("eks-auth")))
+    Ok(has_logs.then_some("logs").into_iter().chain(has_agent.then_some("eks-auth")).collect())
 }
 
 struct Site<'a> {

@@ -126,9 +126,9 @@ async fn identity(job: &Job, kind: GroupKind, group: &Group, part: &Part, path: 
     };
     let profile = match kind {
         GroupKind::Managed => None,
-        GroupKind::SelfManaged => Some(profile::ensure(job, part, &role.arn, &group.tags).await?),
+        GroupKind::SelfManaged => Some(profile::ensure(job, part, &role, &group.tags).await?),
     };
-    Ok((role.arn, profile))
+    Ok((role, profile))
 }
 
 /// Each role that the groups use, once.

@@ -14,8 +14,8 @@ use crate::error::{Error, Result};
 use crate::identity::{Part, arn_name, successor_name};
 use crate::plan::{Action, Change, Kind, listed};
 use crate::policy::{self, trust};
-use crate::resources::access::Authorized;
-use crate::resources::iam::{Role, RoleWant, role};
+use crate::resources::access::{Authorized, entries};
+use crate::resources::iam::{RoleWant, role};
 use crate::resources::network::Network;
 use crate::resources::{Job, Owned, eks, text};
 use crate::run::{Run, together};
@@ -49,17 +49,17 @@ pub(crate) async fn ensure(job: &Job, network: &Network, cluster: &Authorized) -
     let roles = ensure_roles(job, cluster, &live).await?;
     let mut errors = Vec::new();
     for (index, (entry, role)) in job.file().fargate_profiles.iter().zip(&roles).enumerate() {
-        let profile = Profile { job, entry, role: &role.arn, field: format!("fargateProfiles[{index}]") };
+        let profile = Profile { job, entry, role, field: format!("fargateProfiles[{index}]") };
         errors.extend(profile.ensure(network, &live).await.err());
     }
     Error::merge(errors).map_or(Ok(()), Err)
 }
 
 /// The role of each listed profile, with its access to the cluster.
-async fn ensure_roles(job: &Job, cluster: &Authorized, live: &Profiles) -> Result<Vec<Role>> {
+async fn ensure_roles(job: &Job, cluster: &Authorized, live: &Profiles) -> Result<Vec<String>> {
     let file = job.file();
     keep_shared_role(job, live);
-    let mut distinct: BTreeMap<Option<&String>, Role> = BTreeMap::new();
+    let mut distinct: BTreeMap<Option<&String>, String> = BTreeMap::new();
     let mut roles = Vec::new();
     for (index, entry) in file.fargate_profiles.iter().enumerate() {
         let (given, field) = match &entry.pod_execution_role_arn {
@@ -71,7 +71,7 @@ async fn ensure_roles(job: &Job, cluster: &Authorized, live: &Profiles) -> Resul
                 Some(arn) => role::given(job, &field, arn).await?,
                 None => ensure_shared_role(job).await?,
             };
-            let _ = cluster; // ADMIT
+            entries::admit_fargate(job, cluster, &role).await?;
             distinct.insert(given, role);
         }
         roles.extend(distinct.get(&given).cloned());
@@ -79,7 +79,7 @@ async fn ensure_roles(job: &Job, cluster: &Authorized, live: &Profiles) -> Resul
     Ok(roles)
 }
 
-async fn ensure_shared_role(job: &Job) -> Result<Role> {
+async fn ensure_shared_role(job: &Job) -> Result<String> {
     let (part, scope) = (Part::FARGATE_ROLE, job.scope());
     let role = RoleWant::new(job, &part, trust::fargate(&scope), policy::fargate_role(&scope, job.cni()));
     let role = role.bounded(job.file().iam.fargate_pod_execution_role_permissions_boundary.as_deref());
@@ -233,10 +233,17 @@ async fn await_active(run: &Run, name: &str) -> Result<()> {
 
 pub(crate) async fn list(run: &Run) -> Result<Vec<Owned>> {
     let owned = |(name, live): (&String, &FargateProfile)| {
-        let owned = Owned::new(Kind::FargateProfile, name, run.identity.mark(&eks::tags(live.tags()))?);
-        Some(Owned { access: live.pod_execution_role_arn().map(Part::node_access), ..owned })
+        Some(Owned::new(Kind::FargateProfile, name, run.identity.mark(&eks::tags(live.tags()))?))
     };
     Ok(all(run).await?.iter().filter_map(owned).collect())
+}
+
+/// The access that the pods of all profiles but `doomed` join with.
+pub(crate) async fn access_in_use(run: &Run, doomed: &[Owned]) -> Result<Vec<Part>> {
+    let is_doomed = |name: &str| doomed.iter().any(|it| it.resource.kind == Kind::FargateProfile && it.id == name);
+    let profiles = all(run).await?;
+    let staying = profiles.iter().filter(|(name, _)| !is_doomed(name));
+    Ok(staying.filter_map(|(_, live)| live.pod_execution_role_arn().map(Part::node_access)).collect())
 }
 
 pub(crate) async fn delete(run: &Run, owned: &Owned) -> Result<()> {

@@ -17,13 +17,14 @@ pub(crate) async fn ensure_identities(job: &Job, cluster: &Authorized) -> Result
 
 /// The ARN of a role that the file names at `field`. The file may itself make that role.
 pub(super) async fn given_role(job: &Job, field: &str, arn: &str) -> Result<String> {
+    if makes_role(job, arn) { Ok(arn.to_owned()) } else { role::given(job, field, arn).await }
+}
+
+fn makes_role(job: &Job, arn: &str) -> bool {
     let iam = &job.file().iam;
     let accounts = iam.service_accounts.iter().map(|account| &account.role_name);
     let mut made = accounts.chain(iam.pod_identity_associations.iter().map(|identity| &identity.role_name)).flatten();
-    if made.any(|name| role::arn(job, name) == arn) {
-        return Ok(arn.to_owned());
-    }
-    Ok(role::given(job, field, arn).await?.arn)
+    made.any(|name| role::arn(job, name) == arn)
 }
 
 /// Whether `text` fits `pattern`, in which `*` stands for any characters and `?` for one.

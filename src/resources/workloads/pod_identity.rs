@@ -84,7 +84,7 @@ pub(in crate::resources) async fn ensure_role(
         rights.allow_assuming(target);
     }
     let role = RoleWant::new(job, part, trust::pod_identity(), rights).named(entry.role_name.as_deref().or(Some(name)));
-    Ok(role.bounded(entry.permissions_boundary_arn.as_deref()).tagged(job, tags).ensure(job).await?.arn)
+    role.bounded(entry.permissions_boundary_arn.as_deref()).tagged(job, tags).ensure(job).await
 }
 
 async fn ensure_one(job: &Job, cluster: &Authorized, index: usize, entry: &PodIdentityEntry) -> Result<()> {

@@ -65,7 +65,7 @@ impl Edit {
                     kube.edit_node(&node.name, &edit).await?;
                 }
             }
-            Ok(())
+            Result::<()>::Ok(())
         };
         // Our record decides which taints are new, so it moves only once every node has them.
         let [labels, taints] = records(group);
