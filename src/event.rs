@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 /// A step of the workflow, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
@@ -59,6 +60,8 @@ pub enum EventKind {
 /// One moment of a run. Receive them through [`Provisioner::on_event`](crate::Provisioner::on_event).
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Event {
+    #[serde(serialize_with = "as_rfc3339")]
+    pub(crate) time: SystemTime,
     pub(crate) kind: EventKind,
     pub(crate) cluster: String,
     pub(crate) region: String,
@@ -69,7 +72,16 @@ pub struct Event {
 
 pub(crate) type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
 
+fn as_rfc3339<S: serde::Serializer>(time: &SystemTime, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&humantime::format_rfc3339_millis(*time))
+}
+
 impl Event {
+    /// When it happened.
+    pub fn time(&self) -> SystemTime {
+        self.time
+    }
+
     /// What it reports.
     pub fn kind(&self) -> EventKind {
         self.kind

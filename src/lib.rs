@@ -62,7 +62,6 @@ mod yaml;
 
 pub use aws::Token;
 pub use caller_policy::CallerPolicy;
-pub use status::{ClusterList, ClusterStatus};
 pub use error::{Error, ErrorKind, Problem};
 pub use event::{Event, EventKind, Stage};
 pub use kubeconfig::Kubeconfig;
@@ -79,3 +78,4 @@ pub use spec::{
     PodIdentity, ResolveConflicts, SelfManagedNodeGroup, ServiceAccount, Ssh, Subnet, SupportType, SystemdUnit,
     TaintEffect, Volume, Vpc, WellKnownPolicy,
 };
+pub use status::{ClusterList, ClusterStatus};

@@ -45,7 +45,8 @@ impl fmt::Debug for Token {
 
 pub(crate) async fn mint_token(config: &SdkConfig, region: &str, cluster: &str) -> Result<Token> {
     let provider = config.credentials_provider().ok_or_else(|| no_credentials("none are configured"))?;
-    let credentials = super::silenced(provider.provide_credentials()).await.map_err(|error| no_credentials(&causes(&error)))?;
+    let credentials =
+        super::silenced(provider.provide_credentials()).await.map_err(|error| no_credentials(&causes(&error)))?;
     // The signer logs the request that it signs, session token and all.
     let silent = tracing::subscriber::NoSubscriber::new();
     tracing::subscriber::with_default(silent, || presign(credentials, region, cluster, SystemTime::now())).map_err(

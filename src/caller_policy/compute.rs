@@ -52,16 +52,12 @@ const SCALING_ALWAYS: &[&str] = &[
     "DeleteAutoScalingGroup",
     "DeleteTags",
     "ResumeProcesses",
+    "SetInstanceProtection",
     "SuspendProcesses",
+    "TerminateInstanceInAutoScalingGroup",
     "UpdateAutoScalingGroup",
 ];
-const SCALING_SELF_MANAGED: &[&str] = &[
-    "*LoadBalancerTargetGroups",
-    "*MetricsCollection",
-    "CreateAutoScalingGroup",
-    "SetInstanceProtection",
-    "TerminateInstanceInAutoScalingGroup",
-];
+const SCALING_SELF_MANAGED: &[&str] = &["*LoadBalancerTargetGroups", "*MetricsCollection", "CreateAutoScalingGroup"];
 
 pub(super) fn statements(scope: Scope<'_>) -> Vec<Allow> {
     let file = scope.0;

@@ -103,7 +103,8 @@ impl Scope<'_> {
         inside = inside.and("eks", &["DeleteCluster", "UpdateClusterConfig", "UpdateClusterVersion"]);
         // CreateCluster cannot be narrowed by ARN. Its tags are part of the same request.
         let creation = allow("eks", &["CreateCluster", "TagResource"]);
-        let logs = allow("logs", &["CreateLogGroup", "DeleteLogGroup", "PutRetentionPolicy", "TagResource", "UntagResource"]);
+        let logs =
+            allow("logs", &["CreateLogGroup", "DeleteLogGroup", "PutRetentionPolicy", "TagResource", "UntagResource"]);
         let mut statements = vec![
             self.in_region(creation.when("StringEquals", "aws:RequestTag/eksup:cluster", name.as_str())),
             logs.on([self.arn("logs", &format!("log-group:/aws/eks/{name}/cluster*"))]),

@@ -27,7 +27,8 @@ pub(super) fn statements(scope: Scope<'_>) -> Vec<Allow> {
         own.on(derived.into_iter().chain(named)),
         // A role that the file once named is known only by its tags.
         allow("iam", UNMAKE_ROLE).when("StringEquals", "aws:ResourceTag/eksup:cluster", name.as_str()),
-        allow("iam", &["CreateOpenIDConnectProvider", "DeleteOpenIDConnectProvider"]).and("iam", &["TagOpenIDConnectProvider", "UntagOpenIDConnectProvider"])
+        allow("iam", &["CreateOpenIDConnectProvider", "DeleteOpenIDConnectProvider"])
+            .and("iam", &["TagOpenIDConnectProvider", "UntagOpenIDConnectProvider"])
             .on([scope.arn("iam", "oidc-provider/oidc*eks.*")]),
         allow("iam", &["CreateServiceLinkedRole"]).when("StringEquals", "iam:AWSServiceName", linked_services(file)),
     ];

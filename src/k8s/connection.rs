@@ -13,7 +13,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
-use crate::aws::causes;
+use crate::aws::{causes, silenced};
 use crate::error::{Error, ErrorKind, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -21,10 +21,12 @@ const PROBE_TIMEOUT: Duration = Duration::from_secs(8);
 const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// An API server's address, and the only certificates that may vouch for it.
-#[derive(Clone, Debug)]
+// No `Debug`: the proxy's URL may hold a password.
+#[derive(Clone)]
 pub(crate) struct Endpoint {
     url: Uri,
     roots: Vec<Vec<u8>>,
+    proxy: Option<Uri>,
 }
 
 /// Why an API server did not answer well.
@@ -52,14 +54,14 @@ impl Endpoint {
         if roots.is_empty() {
             return Err(unusable("CA").because("it holds no certificate"));
         }
-        Ok(Self { url, roots })
+        Ok(Self { proxy: proxy_for(&Matcher::from_env(), &url), url, roots })
     }
 
     pub(super) fn client(&self, token: Option<&str>) -> Result<Client> {
         let mut config = Config::new(self.url.clone());
         config.root_cert = Some(self.roots.clone());
         config.auth_info.token = token.map(Into::into);
-        config.proxy_url = proxy_for(&self.url);
+        config.proxy_url = self.proxy.clone();
         config.connect_timeout = Some(CONNECT_TIMEOUT);
         config.read_timeout = Some(CALL_TIMEOUT);
         config.write_timeout = Some(CALL_TIMEOUT);
@@ -81,7 +83,7 @@ impl Endpoint {
         let client = self.client(None)?;
         let mut request = http::Request::new(kube::client::Body::empty());
         *request.uri_mut() = Uri::from_static("/healthz");
-        Ok(match tokio::time::timeout(PROBE_TIMEOUT, client.send(request)).await {
+        Ok(match tokio::time::timeout(PROBE_TIMEOUT, silenced(client.send(request))).await {
             Ok(Ok(reply)) if reply.status() == http::StatusCode::OK => None,
             Ok(Ok(reply)) => Some(Outage::Status(reply.status().as_u16())),
             Ok(Err(failure)) => Some(Outage::of(&failure)),
@@ -129,8 +131,8 @@ impl Outage {
 }
 
 /// The proxy that `HTTPS_PROXY` and `NO_PROXY` choose for `url`, with its credentials.
-fn proxy_for(url: &Uri) -> Option<Uri> {
-    let proxy = Matcher::from_env().intercept(url)?;
+fn proxy_for(proxies: &Matcher, url: &Uri) -> Option<Uri> {
+    let proxy = proxies.intercept(url)?;
     let credentials = proxy
         .basic_auth()
         .and_then(|header| STANDARD.decode(header.as_bytes().strip_prefix(b"Basic ")?).ok())

@@ -35,12 +35,14 @@ impl Kube {
 
     /// Each disruption budget that allows no eviction now, with a pod that it holds.
     pub(crate) async fn blocking_budgets(&self) -> Result<Vec<String>> {
-        let budgets = self.list("list disruption budgets", Api::<PodDisruptionBudget>::all, ListParams::default()).await?;
+        let budgets =
+            self.list("list disruption budgets", Api::<PodDisruptionBudget>::all, ListParams::default()).await?;
         let mut found = Vec::new();
         for budget in budgets {
             let (namespace, name) = (budget.namespace().unwrap_or_default(), budget.name_any());
             let selector = budget.spec.and_then(|spec| Selector::try_from(spec.selector?).ok());
-            let Some(selector) = selector.filter(|_| budget.status.is_some_and(|it| it.disruptions_allowed == 0)) else {
+            let Some(selector) = selector.filter(|_| budget.status.is_some_and(|it| it.disruptions_allowed == 0))
+            else {
                 continue;
             };
             let api = |client| Api::<Pod>::namespaced(client, &namespace);

@@ -46,10 +46,6 @@ pub(crate) struct Permissions {
 }
 
 impl Permissions {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.managed.is_empty() && self.inline.is_empty()
-    }
-
     /// Lets a pod identity's role reach its `targetRoleARN`.
     pub(crate) fn allow_assuming(&mut self, role_arn: &str) {
         self.embed("target-role", vec![allow("sts", &["AssumeRole", "TagSession"]).on([role_arn]).into()]);

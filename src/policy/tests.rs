@@ -58,10 +58,10 @@ fn every_switch_grants_something() {
         let group = group(json!({ "iam": { "withAddonPolicies": { key: true } } }));
         assert_ne!(node_role(&SCOPE, &group, None), plain, "{key}");
     }
-    assert!(workload(&SCOPE, &[], None, &WellKnownPolicies::default()).is_empty());
+    assert_eq!(workload(&SCOPE, &[], None, &WellKnownPolicies::default()), Permissions::default());
     for key in json!(WellKnownPolicies::default()).as_object().unwrap().keys() {
         let well_known = serde_json::from_value(json!({ key: true })).unwrap();
-        assert!(!workload(&SCOPE, &[], None, &well_known).is_empty(), "{key}");
+        assert_ne!(workload(&SCOPE, &[], None, &well_known), Permissions::default(), "{key}");
     }
 }
 

@@ -51,7 +51,13 @@ impl Doorway {
     }
 
     pub(super) fn kubeconfig(&self) -> Kubeconfig {
-        self.options.pin(Kubeconfig::new(&self.arn, &self.name, &self.region, &self.endpoint, &self.certificate_authority))
+        self.options.pin(Kubeconfig::new(
+            &self.arn,
+            &self.name,
+            &self.region,
+            &self.endpoint,
+            &self.certificate_authority,
+        ))
     }
 }
 

@@ -23,7 +23,7 @@ impl Provisioner {
     pub async fn token(&self, cluster: impl Into<ClusterRef>) -> Result<Token> {
         let cluster = cluster.into();
         cluster.check()?;
-        mint_token(&self.config, &self.region(cluster.region.as_deref())?, &cluster.name).await
+        mint_token(&self.config, &self.region_or_default(cluster.region.as_deref())?, &cluster.name).await
     }
 
     /// The cluster's entries for a kubeconfig.

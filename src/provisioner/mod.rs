@@ -21,7 +21,7 @@ pub use target::{AwsOptions, ClusterRef};
 use crate::aws::{self, Aws, Clients};
 use crate::error::{Error, ErrorKind, Result};
 use crate::event::{Event, Listener};
-use crate::identity::{Identity, digest};
+use crate::identity::{Caller, Identity, digest};
 use crate::plan::{PlanOptions, Purpose};
 use crate::run::{Planned, Run, Setting};
 use crate::spec::ClusterSpec;
@@ -89,6 +89,11 @@ impl Provisioner {
         Self { lock, ..self }
     }
 
+    /// The region of clusters that name none, if the environment or the options gave one.
+    pub fn region(&self) -> Option<&str> {
+        self.config.region().map(AsRef::as_ref)
+    }
+
     /// Works out what would bring the cluster to `spec`. It only reads.
     ///
     /// # Errors
@@ -150,7 +155,9 @@ impl Provisioner {
         let cluster = cluster.into();
         let run = Run::planning(self.setting(&cluster, options).await?);
         let outcome = workflow::destroy(&run, &cluster.target()).await;
-        Ok(DestroyPlan { planned: run.conclude(outcome, Purpose::Destroy, "")?, cluster, options })
+        let Caller { partition, account, .. } = &run.caller;
+        let cluster_arn = format!("arn:{partition}:eks:{}:{account}:cluster/{}", run.identity.region, cluster.name);
+        Ok(DestroyPlan { planned: run.conclude(outcome, Purpose::Destroy, "")?, cluster, cluster_arn, options })
     }
 
     /// Deletes what the plan showed.
@@ -185,8 +192,8 @@ impl Provisioner {
     }
 
     /// `stated`, or else the default region.
-    fn region(&self, stated: Option<&str>) -> Result<String> {
-        let region = stated.or(self.config.region().map(AsRef::as_ref)).ok_or_else(|| {
+    fn region_or_default(&self, stated: Option<&str>) -> Result<String> {
+        let region = stated.or(self.region()).ok_or_else(|| {
             Error::new(ErrorKind::InvalidSpec, "no AWS region is set")
                 .with_hint("set metadata.region or AWS_REGION, or pass --region")
         })?;
@@ -199,7 +206,7 @@ impl Provisioner {
     }
 
     fn aws(&self, region: Option<&str>) -> Result<Aws> {
-        let region = self.region(region)?;
+        let region = self.region_or_default(region)?;
         let mut regions = self.regions.lock().unwrap_or_else(PoisonError::into_inner);
         let clients = regions.entry(region).or_insert_with_key(|region| Arc::new(Clients::new(&self.config, region)));
         Ok(Aws::new(clients.clone(), self.timeout))

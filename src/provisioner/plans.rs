@@ -23,7 +23,15 @@ pub struct Plan {
 pub struct DestroyPlan {
     pub(super) planned: Planned,
     pub(super) cluster: ClusterRef,
+    pub(super) cluster_arn: String,
     pub(super) options: PlanOptions,
+}
+
+impl DestroyPlan {
+    /// The ARN that the cluster has, or had. It names the cluster's entries in a kubeconfig.
+    pub fn cluster_arn(&self) -> &str {
+        &self.cluster_arn
+    }
 }
 
 macro_rules! reports {

@@ -70,7 +70,11 @@ impl ClusterRef {
     }
 
     pub(super) fn target(&self) -> Target {
-        Target { additions_only: self.additions_only, account: self.account.clone(), owner_stated: self.owner.is_some() }
+        Target {
+            additions_only: self.additions_only,
+            account: self.account.clone(),
+            owner_stated: self.owner.is_some(),
+        }
     }
 }
 

@@ -26,9 +26,4 @@ impl Run {
         let cell = cell.downcast().unwrap_or_else(|_| fresh());
         Box::pin(async move { cell.get_or_init(|| async { read.await.map(Arc::new) }).await.clone() })
     }
-
-    /// Forgets all that was read, for a step that must see what came or went since.
-    pub(crate) fn forget(&self) {
-        locked(&self.memo.0).clear();
-    }
 }

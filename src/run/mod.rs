@@ -12,7 +12,7 @@ mod waiting;
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use futures::future::{BoxFuture, join_all};
 
@@ -324,6 +324,7 @@ impl Run {
             return;
         }
         let event = Event {
+            time: SystemTime::now(),
             kind,
             cluster: self.identity.cluster.clone(),
             region: self.identity.region.clone(),

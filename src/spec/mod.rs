@@ -55,6 +55,16 @@ impl ClusterSpec {
         self.file.metadata.region.as_deref()
     }
 
+    /// Which of the files or tools that share a cluster this is; `default` unless it says.
+    pub fn owner(&self) -> &str {
+        self.file.owner()
+    }
+
+    /// Whether it only adds to a cluster that something else made.
+    pub fn is_existing_cluster(&self) -> bool {
+        self.file.is_existing()
+    }
+
     /// A JSON Schema of the cluster file, for editors.
     pub fn json_schema() -> String {
         format!("{:#}", schema::json_schema())

@@ -153,7 +153,8 @@ impl Group<'_> {
         let Some(name) = self.scaling_name() else { return Ok(None) };
         let request = run.aws.autoscaling.describe_scaling_activities().auto_scaling_group_name(name).max_records(1);
         let reply = request.read(&run.aws).await?;
-        let failed = reply.activities().first().filter(|latest| matches!(word(latest.status_code()), "Failed" | "Cancelled"));
+        let failed =
+            reply.activities().first().filter(|latest| matches!(word(latest.status_code()), "Failed" | "Cancelled"));
         Ok(failed.map(|latest| format!("a launch failed: {}", latest.status_message().unwrap_or("no reason given"))))
     }
 

@@ -32,7 +32,8 @@ pub(super) async fn obstacles(run: &Run, live: &Cluster, inside: Option<&Inside>
     }
     let config = live.resources_vpc_config();
     let has_private_endpoint = config.is_some_and(|config| config.endpoint_private_access);
-    let reaches_ec2 = endpoints.iter().any(|endpoint| endpoint.service_name().is_some_and(|name| name.ends_with(".ec2")));
+    let reaches_ec2 =
+        endpoints.iter().any(|endpoint| endpoint.service_name().is_some_and(|name| name.ends_with(".ec2")));
     if !(has_private_endpoint && reaches_ec2) {
         found.extend(instances.iter().filter_map(|instance| dead_end(instance, &tables)).collect::<BTreeSet<_>>());
     }
@@ -49,7 +50,8 @@ pub(super) async fn obstacles(run: &Run, live: &Cluster, inside: Option<&Inside>
 
 pub(super) fn no_known_obstacle(run: &Run, ids: &[&str]) -> Option<String> {
     let (first, others) = ids.split_first()?;
-    let who = if others.is_empty() { format!("{first} has") } else { format!("{first} and {} more have", others.len()) };
+    let who =
+        if others.is_empty() { format!("{first} has") } else { format!("{first} and {} more have", others.len()) };
     Some(format!(
         "{who} not joined; if that lasts, check security groups and the boot log: \
          aws ec2 get-console-output --latest --instance-id {first} --region {}",

@@ -6,11 +6,11 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
+use super::fault::Result;
 use super::host::{Host, Unit, script};
 use super::kubelet::{Registration, require_one_pod_limit};
 use super::mime::{Part, multipart};
 use super::{Node, invalid, max_pods, override_command};
-use super::fault::Result;
 use crate::yaml;
 
 const NODE_CONFIG: &str = "application/node.eks.aws";

@@ -5,9 +5,9 @@ use std::mem::discriminant;
 
 use serde_json::{Value, json};
 
+use super::fault::{Fault, Result};
 use super::kubelet::require_one_pod_limit;
 use super::{Field, Node, invalid, max_pods};
-use super::fault::{Fault, Result};
 use crate::spec::file::Document;
 
 const SETTINGS: &str = "bottlerocket.settings";

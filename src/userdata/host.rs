@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Join, Node, invalid};
 use super::fault::Result;
+use super::{Join, Node, invalid};
 use crate::spec::file::{BootFileEntry, SystemdUnitEntry};
 
 pub(super) const CLUSTER_ENV: &str = "/etc/eksup/cluster.env";

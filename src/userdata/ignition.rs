@@ -4,10 +4,10 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
+use super::fault::Result;
 use super::host::{CLUSTER_ENV, File, Host, UNIT_FOLDER, Unit, script};
 use super::kubelet::Registration;
 use super::{Field, Node, invalid, override_command};
-use super::fault::Result;
 use crate::spec::file::AmiFamily;
 
 const NODE_ENV: &str = "/etc/eksup/node.env";

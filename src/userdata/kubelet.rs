@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Node, invalid, max_pods};
 use super::fault::Result;
+use super::{Node, invalid, max_pods};
 
 pub(super) struct Registration {
     /// `key=value,…`

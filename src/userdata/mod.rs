@@ -38,13 +38,18 @@ pub(crate) struct Join<'a> {
 ///
 /// The caller checks the size against [`MAX_BYTES`].
 pub(crate) fn render(group: &Group, kind: GroupKind, cluster: &Join) -> std::result::Result<Option<String>, Error> {
-    try_render(group, kind, cluster).map_err(|fault| Error::from(fault).about(format_args!("node group {:?}", group.name)))
+    try_render(group, kind, cluster)
+        .map_err(|fault| Error::from(fault).about(format_args!("node group {:?}", group.name)))
 }
 
 /// What rendering would refuse whatever the cluster turns out to be, with its field within the group.
 pub(crate) fn problem(group: &Group, kind: GroupKind, cluster: &str) -> Option<Problem> {
-    let stand_in =
-        Join { name: cluster, endpoint: "https://cluster.invalid", certificate_authority: "Q0E=", service_cidr: "10.100.0.0/16" };
+    let stand_in = Join {
+        name: cluster,
+        endpoint: "https://cluster.invalid",
+        certificate_authority: "Q0E=",
+        service_cidr: "10.100.0.0/16",
+    };
     try_render(group, kind, &stand_in).err()?.into_problem()
 }
 

@@ -3,9 +3,9 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
+use super::fault::Result;
 use super::kubelet::Registration;
 use super::{Field, Node, override_command};
-use super::fault::Result;
 
 const BOOTSTRAP_SCRIPT: &str = r#""$env:ProgramFiles\Amazon\EKS\Start-EKSBootstrap.ps1""#;
 

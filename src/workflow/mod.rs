@@ -14,10 +14,10 @@ pub(crate) use destroy::{Target, destroy};
 use crate::error::Result;
 use crate::event::Stage;
 use crate::resources::access::{self, Authorized};
+use crate::resources::addons::Addons;
 use crate::resources::cluster::{self, Active, Healthy, Submitted};
 use crate::resources::network::{self, Network};
 use crate::resources::nodes::{self, LaunchedGroup, Prepared};
-use crate::resources::addons::Addons;
 use crate::resources::{Job, iam, workloads};
 use crate::run::Run;
 use crate::spec::ClusterSpec;
@@ -93,7 +93,8 @@ pub(crate) fn launch_nodes(from: &Reached<Authorized>) -> Step<'_, Vec<LaunchedG
         let Reached { job, network, groups, proof: cluster } = from;
         job.enter(Stage::LaunchNodes);
         // An add-on may use the role of a service account.
-        let (addons, ()) = try_join!(Addons::read(job, cluster).boxed(), workloads::ensure_identities(job, cluster).boxed())?;
+        let (addons, ()) =
+            try_join!(Addons::read(job, cluster).boxed(), workloads::ensure_identities(job, cluster).boxed())?;
         let nodes = async {
             addons.before_nodes().boxed().await?;
             nodes::launch(job, network, cluster, groups).boxed().await

@@ -40,7 +40,8 @@ pub(super) async fn remove_unused(job: &Job, cluster: &Authorized) -> Result<()>
     sweep::spare_shared_access(job, &mut doomed).await?;
 
     note_unlisted(job, &unlisted);
-    let is_callers = |item: &&Owned| matches!(item.resource.kind, Kind::AccessEntry | Kind::AwsAuth) && job.caller.is(&item.id);
+    let is_callers =
+        |item: &&Owned| matches!(item.resource.kind, Kind::AccessEntry | Kind::AwsAuth) && job.caller.is(&item.id);
     for item in doomed.iter().filter(is_callers) {
         let problem = Problem::new(format!("pruning {} would take away the caller's own access", item.resource));
         job.refuse_disruption(problem.with_hint("list it in the file"))?;

@@ -21,7 +21,14 @@ const LAYERS: [&[Kind]; 8] = [
     &[Kind::NodeGroup, Kind::SelfManagedGroup, Kind::FargateProfile],
     &[Kind::Addon, Kind::PodIdentity, Kind::ServiceAccount],
     &[Kind::AwsAuth, Kind::AccessEntry, Kind::SecurityGroupRule],
-    &[Kind::LaunchTemplate, Kind::KeyPair, Kind::PlacementGroup, Kind::InstanceProfile, Kind::VpcEndpoint, Kind::NatGateway],
+    &[
+        Kind::LaunchTemplate,
+        Kind::KeyPair,
+        Kind::PlacementGroup,
+        Kind::InstanceProfile,
+        Kind::VpcEndpoint,
+        Kind::NatGateway,
+    ],
     &[Kind::SecurityGroup, Kind::Role, Kind::OidcProvider, Kind::ElasticIp, Kind::LogGroup],
     &[Kind::Subnet],
     &[Kind::RouteTable, Kind::InternetGateway, Kind::EgressGateway],
@@ -120,7 +127,9 @@ async fn delete_one(run: &Run, inside: Option<&Inside>, item: &Owned) -> Result<
         (Kind::NatGateway, _) => network::nat::delete(run, &item.resource, id).await,
         (Kind::SecurityGroup, _) => leftovers::delete_security_group(run, id).boxed().await,
         (Kind::Role, _) => iam::role::delete(run, id).await,
-        (Kind::OidcProvider, _) => aws.iam.delete_open_id_connect_provider().open_id_connect_provider_arn(id).delete(aws).await,
+        (Kind::OidcProvider, _) => {
+            aws.iam.delete_open_id_connect_provider().open_id_connect_provider_arn(id).delete(aws).await
+        }
         (Kind::ElasticIp, _) => aws.ec2.release_address().allocation_id(id).delete(aws).await,
         (Kind::LogGroup, _) => aws.logs.delete_log_group().log_group_name(id).delete(aws).await,
         (Kind::Subnet, _) => aws.ec2.delete_subnet().subnet_id(id).delete(aws).await,

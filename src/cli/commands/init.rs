@@ -12,7 +12,8 @@ use crate::cli::terminal::Terminal;
 
 pub fn run(args: &Init, terminal: &Terminal) -> Result<()> {
     let text = starter(args);
-    ClusterSpec::from_yaml(&text).map_err(|error| error.problems().first().map_or_else(|| error.clone().into(), blame))?;
+    ClusterSpec::from_yaml(&text)
+        .map_err(|error| error.problems().first().map_or_else(|| error.clone().into(), blame))?;
     let Some(path) = &args.file.as_ref().filter(|path| path.as_os_str() != "-") else {
         terminal.print(text.trim_end());
         return Ok(());

@@ -8,12 +8,12 @@ use futures::{StreamExt, stream};
 use serde_json::json;
 
 use super::{Context, plan};
+use crate::cli::Exit;
 use crate::cli::args::{Until, Up};
 use crate::cli::failure::{Failure, Result};
 use crate::cli::fleet::{Member, Verdict};
 use crate::cli::kubectl::{self, shell_word};
 use crate::cli::terminal::{Terminal, versioned};
-use crate::cli::Exit;
 
 /// Where a run ended.
 struct Arrival {

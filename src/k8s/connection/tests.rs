@@ -40,7 +40,8 @@ fn serve(issuer: &Authority, name: &str, status: u16) -> (u16, JoinHandle<String
     let listener = TcpListener::bind((LOOPBACK, 0)).unwrap();
     let port = listener.local_addr().unwrap().port();
     let server = std::thread::spawn(move || {
-        let mut stream = StreamOwned::new(ServerConnection::new(Arc::new(config)).unwrap(), listener.accept().unwrap().0);
+        let mut stream =
+            StreamOwned::new(ServerConnection::new(Arc::new(config)).unwrap(), listener.accept().unwrap().0);
         let lines = BufReader::new(&mut stream).lines().map_while(io::Result::ok);
         let head: Vec<String> = lines.take_while(|line| !line.is_empty()).collect();
         if !head.is_empty() {

@@ -50,7 +50,11 @@ pub(super) async fn ensure(job: &Job, cluster: &Healthy, roles: &[NodeRole]) -> 
     for role in roles {
         match wanted.iter().find(|entry| principal_key(&entry.principal) == principal_key(&role.arn)) {
             Some(entry) if entry.entry_type == STANDARD => {
-                job.refuse_at(&entry.field, "nodes use this role, and could not join with a STANDARD entry", "remove the entry")?;
+                job.refuse_at(
+                    &entry.field,
+                    "nodes use this role, and could not join with a STANDARD entry",
+                    "remove the entry",
+                )?;
             }
             Some(_) => {}
             None => wanted.push(Wanted::for_nodes(role)),
@@ -72,7 +76,8 @@ pub(in crate::resources) async fn admit_fargate(job: &Job, cluster: &Healthy, ro
 impl Wanted {
     fn stated((index, entry): (usize, &AccessEntryEntry)) -> Self {
         let policies = entry.access_policies.iter();
-        let policies = policies.map(|policy| (policy.policy_arn.clone(), policy.access_scope.namespaces.iter().cloned().collect()));
+        let policies = policies
+            .map(|policy| (policy.policy_arn.clone(), policy.access_scope.namespaces.iter().cloned().collect()));
         Self {
             field: format!("accessConfig.accessEntries[{index}]"),
             principal: entry.principal_arn.clone(),
@@ -105,7 +110,8 @@ impl Wanted {
         let live = if cluster.has_entries() { find(job, &self.principal).await? } else { None };
         let Some(live) = live else {
             if is_creator && !cluster.has_entries() {
-                let admin = format!("arn:{}:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy", job.caller.partition);
+                let admin =
+                    format!("arn:{}:eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy", job.caller.partition);
                 let given = Grant { policies: BTreeMap::from([(admin, BTreeSet::new())]), ..Grant::default() };
                 return self.regrant(job, &self.principal, &given, &given.with(&self.grant)).await;
             }
@@ -127,7 +133,10 @@ impl Wanted {
         let has = Grant::read(job, &live).await?;
         if is_ours {
             eks::retag(job, &self.resource(), live.access_entry_arn(), &tags, &self.tags(job)).await?;
-            if job.caller.is(&arn) && self.grant.with(&has) != self.grant.with(&Grant { username: has.username.clone(), ..Grant::default() }) {
+            if job.caller.is(&arn)
+                && self.grant.with(&has)
+                    != self.grant.with(&Grant { username: has.username.clone(), ..Grant::default() })
+            {
                 let message = "this takes rights from the caller's own entry";
                 job.refuse_disruption(job.problem(&self.field, message, "make the change as another admin"))?;
             }
@@ -149,7 +158,8 @@ impl Wanted {
 
     fn change(&self, action: Action) -> Change {
         let change = self.resource().change(action).set("type", self.entry_type);
-        let change = change.set_if("username", self.grant.username.as_ref()).set_if("groups", listed(&self.grant.groups));
+        let change =
+            change.set_if("username", self.grant.username.as_ref()).set_if("groups", listed(&self.grant.groups));
         change.diff_map("policy", &Tags::new(), &self.grant.scopes())
     }
 
@@ -169,8 +179,11 @@ impl Wanted {
 
     async fn regrant(&self, job: &Job, arn: &str, old: &Grant, new: &Grant) -> Result<()> {
         let aws = &job.aws;
-        let change = (self.resource().update().diff("username", old.username.as_ref(), new.username.as_ref()))
-            .diff("groups", listed(&old.groups), listed(&new.groups));
+        let change = (self.resource().update().diff("username", old.username.as_ref(), new.username.as_ref())).diff(
+            "groups",
+            listed(&old.groups),
+            listed(&new.groups),
+        );
         let request = (aws.eks.update_access_entry().cluster_name(job.name()).principal_arn(arn))
             .username(new.username.clone().unwrap_or_else(|| default_username(arn)))
             .set_kubernetes_groups(Some(new.groups.iter().cloned().collect()));
@@ -206,7 +219,8 @@ impl Grant {
         } else if entry_type != AccessEntryType::Ec2.as_str() {
             return Ok(grant);
         }
-        let request = run.aws.eks.list_associated_access_policies().cluster_name(&run.identity.cluster).principal_arn(arn);
+        let request =
+            run.aws.eks.list_associated_access_policies().cluster_name(&run.identity.cluster).principal_arn(arn);
         for policy in request.any(&run.aws, |page| page.associated_access_policies).await? {
             let namespaces = policy.access_scope().into_iter().flat_map(AccessScope::namespaces);
             grant.policies.insert(text(policy.policy_arn()), namespaces.cloned().collect());
@@ -221,11 +235,17 @@ impl Grant {
             let held = policies.entry(policy.clone()).or_insert_with(|| namespaces.clone());
             *held = if held.is_empty() || namespaces.is_empty() { BTreeSet::new() } else { &*held | namespaces };
         }
-        Self { username: other.username.clone().or(self.username.clone()), groups: &self.groups | &other.groups, policies }
+        Self {
+            username: other.username.clone().or(self.username.clone()),
+            groups: &self.groups | &other.groups,
+            policies,
+        }
     }
 
     fn scopes(&self) -> Tags {
-        let scope = |namespaces| listed(namespaces).map_or_else(|| "the cluster".to_owned(), |list| format!("namespaces {list}"));
+        let scope = |namespaces| {
+            listed(namespaces).map_or_else(|| "the cluster".to_owned(), |list| format!("namespaces {list}"))
+        };
         self.policies.iter().map(|(policy, namespaces)| (arn_name(policy).to_owned(), scope(namespaces))).collect()
     }
 }
@@ -233,7 +253,9 @@ impl Grant {
 /// The name that EKS gives a standard entry that states none.
 fn default_username(arn: &str) -> String {
     match arn.split_once(":role/") {
-        Some((front, _)) => format!("{}:assumed-role/{}/{{{{SessionName}}}}", front.replacen(":iam:", ":sts:", 1), arn_name(arn)),
+        Some((front, _)) => {
+            format!("{}:assumed-role/{}/{{{{SessionName}}}}", front.replacen(":iam:", ":sts:", 1), arn_name(arn))
+        }
         None => arn.to_owned(),
     }
 }
@@ -241,7 +263,9 @@ fn default_username(arn: &str) -> String {
 async fn associate(job: &Job, principal: &str, policy: &str, namespaces: &BTreeSet<String>) -> Result<()> {
     let scope = match namespaces.is_empty() {
         true => AccessScope::builder().r#type(AccessScopeType::Cluster),
-        false => AccessScope::builder().r#type(AccessScopeType::Namespace).set_namespaces(Some(Vec::from_iter(namespaces.clone()))),
+        false => AccessScope::builder()
+            .r#type(AccessScopeType::Namespace)
+            .set_namespaces(Some(Vec::from_iter(namespaces.clone()))),
     };
     let request = job.aws.eks.associate_access_policy().cluster_name(job.name()).principal_arn(principal);
     request.policy_arn(policy).access_scope(scope.build()).write(&job.aws).await.map(drop)
@@ -292,5 +316,11 @@ pub(super) async fn list(run: &Run) -> Result<Vec<Owned>> {
 }
 
 pub(crate) async fn delete(run: &Run, principal: &str) -> Result<()> {
-    run.aws.eks.delete_access_entry().cluster_name(&run.identity.cluster).principal_arn(principal).delete(&run.aws).await
+    run.aws
+        .eks
+        .delete_access_entry()
+        .cluster_name(&run.identity.cluster)
+        .principal_arn(principal)
+        .delete(&run.aws)
+        .await
 }

@@ -88,11 +88,16 @@ fn change(job: &Job, live: &AwsAuth, row: &Row, part: &Part) -> Result<Option<Ch
     let resource = Kind::AwsAuth.named(&row.subject);
     let creation = resource.create().set_if("username", row.username.as_ref()).set_if("groups", listed(&row.groups));
     let Some(old) = live.row(&row.subject) else { return Ok(Some(creation)) };
-    let is_ours = |(owner, subject, _): &(&str, &str, Part)| *owner == job.identity.owner && subject.eq_ignore_ascii_case(&row.subject);
+    let is_ours = |(owner, subject, _): &(&str, &str, Part)| {
+        *owner == job.identity.owner && subject.eq_ignore_ascii_case(&row.subject)
+    };
     let Some((_, _, old_part)) = live.ours().find(is_ours) else {
         let names_agree = row.is_for_nodes() || row.username.is_none() || row.username == old.username;
         if !names_agree || !old.groups.is_superset(&row.groups) {
-            let message = format!("aws-auth already maps {} differently, in a row that this file's owner did not write", row.subject);
+            let message = format!(
+                "aws-auth already maps {} differently, in a row that this file's owner did not write",
+                row.subject
+            );
             job.refuse_at(FIELD, message, "eksup leaves it alone: remove that row, or make the two agree")?;
         }
         return Ok(None);
@@ -111,7 +116,8 @@ fn change(job: &Job, live: &AwsAuth, row: &Row, part: &Part) -> Result<Option<Ch
 
 /// Someone else writes aws-auth, and self-managed nodes must still not launch before they have.
 async fn wait_until_mapped(job: &Job, cluster: &Healthy, roles: &[NodeRole]) -> Result<()> {
-    let needed: Vec<Row> = roles.iter().filter(|role| role.self_managed).map(|role| Row::for_nodes(&role.arn, role.windows)).collect();
+    let needed: Vec<Row> =
+        roles.iter().filter(|role| role.self_managed).map(|role| Row::for_nodes(&role.arn, role.windows)).collect();
     let unmapped = |auth: &AwsAuth| {
         let missing = needed.iter().filter(|row| !auth.row(&row.subject).is_some_and(|live| live.is_for_nodes()));
         listed(missing.map(|row| &row.subject))
@@ -136,7 +142,9 @@ async fn wait_until_mapped(job: &Job, cluster: &Healthy, roles: &[NodeRole]) -> 
 
 pub(super) async fn list(run: &Run, kube: Option<&Kube>) -> Result<Vec<Owned>> {
     let auth = read(run, kube).await?.unwrap_or_default();
-    let owned = |(owner, subject, part): (&str, &str, Part)| Owned::new(Kind::AwsAuth, subject, Mark { owner: owner.to_owned(), part });
+    let owned = |(owner, subject, part): (&str, &str, Part)| {
+        Owned::new(Kind::AwsAuth, subject, Mark { owner: owner.to_owned(), part })
+    };
     Ok(auth.ours().map(owned).collect())
 }
 

@@ -49,9 +49,14 @@ pub(crate) async fn authorize(job: &Job, cluster: Healthy, roles: &[NodeRole]) -
 }
 
 async fn check_no_one_is_left_behind(job: &Job, cluster: &Healthy, roles: &[NodeRole]) -> Result<()> {
-    let refuse = |message: String, hint: &str| job.refuse_disruption(job.problem("accessConfig.authenticationMode", message, hint));
+    let refuse = |message: String, hint: &str| {
+        job.refuse_disruption(job.problem("accessConfig.authenticationMode", message, hint))
+    };
     let Some(auth) = mappings::read(job, cluster.kube.as_ref()).await? else {
-        return refuse("aws-auth cannot be read, so whoever it maps may lose access".into(), "run where the API can be reached");
+        return refuse(
+            "aws-auth cannot be read, so whoever it maps may lose access".into(),
+            "run where the API can be reached",
+        );
     };
     let mut covered: BTreeSet<String> = roles.iter().map(|role| principal_key(&role.arn)).collect();
     covered.extend(job.file().access_config.access_entries.iter().map(|entry| principal_key(&entry.principal_arn)));
@@ -62,11 +67,14 @@ async fn check_no_one_is_left_behind(job: &Job, cluster: &Healthy, roles: &[Node
         covered.extend(managed::all(job).await?.iter().filter_map(|group| group.node_role()).map(principal_key));
     }
     let stranded = auth.rows().filter(|row| {
-        let is_pruned = job.options.prune && !row.is_for_nodes() && auth.owner_of(&row.subject) == Some(&job.identity.owner);
+        let is_pruned =
+            job.options.prune && !row.is_for_nodes() && auth.owner_of(&row.subject) == Some(&job.identity.owner);
         !is_pruned && !covered.contains(&principal_key(&row.subject)) && !cluster.is_creator(job, &row.subject)
     });
     match listed(stranded.map(|row| row.subject)) {
-        Some(subjects) => refuse(format!("these are in aws-auth and have no access entry: {subjects}"), "give each an entry"),
+        Some(subjects) => {
+            refuse(format!("these are in aws-auth and have no access entry: {subjects}"), "give each an entry")
+        }
         None => Ok(()),
     }
 }

@@ -127,7 +127,9 @@ impl<'a> Addon<'a> {
         // On a cluster that we did not make, a copy in the way is someone's own.
         let fallback = if job.file().is_existing() { ResolveConflicts::None } else { ResolveConflicts::Overwrite };
         let change = match doomed.filter(|doomed| doomed.status() != Some(&AddonStatus::Deleting)) {
-            Some(doomed) => self.resource.change(Action::Replace).diff("status", Some(live::status_of(doomed)), Some("new")),
+            Some(doomed) => {
+                self.resource.change(Action::Replace).diff("status", Some(live::status_of(doomed)), Some("new"))
+            }
             None => self.resource.create(),
         };
         let change = change.set("version", &self.version).set_if("namespace", namespace);
@@ -168,7 +170,9 @@ impl<'a> Addon<'a> {
                 request = request.set_pod_identity_associations(Some(roles.associations()));
             }
             if name == CNI && roles.is_empty() && !held.is_empty() {
-                job.warn("vpc-cni loses its role, so nodes that this file does not list need the CNI's policy in theirs");
+                job.warn(
+                    "vpc-cni loses its role, so nodes that this file does not list need the CNI's policy in theirs",
+                );
             }
         }
         if step != Step::Roles {
@@ -209,7 +213,9 @@ impl<'a> Addon<'a> {
         } else if scheduling::can_run(job, self.cluster, &self.wanted).await? {
             job.settle(live::settled(job, &self.wanted.name, &[])).await?;
         } else {
-            job.warn(format!("{resource} needs a Linux node without taints and may have none, so eksup does not wait for it"));
+            job.warn(format!(
+                "{resource} needs a Linux node without taints and may have none, so eksup does not wait for it"
+            ));
         }
         Ok(())
     }

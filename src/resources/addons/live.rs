@@ -53,7 +53,8 @@ pub(super) async fn settled(run: &Run, name: &str, also: &[AddonStatus]) -> Resu
             Some(status) if *status == AddonStatus::Active || also.contains(status) => return Ok(()),
             Some(status @ (AddonStatus::CreateFailed | AddonStatus::UpdateFailed | AddonStatus::DeleteFailed)) => {
                 let error = eks::failed(&resource, &format!("it is {status}"), &reasons(&addon));
-                let take_over = "a copy that EKS does not manage is in the way; `resolveConflicts: overwrite` takes it over";
+                let take_over =
+                    "a copy that EKS does not manage is in the way; `resolveConflicts: overwrite` takes it over";
                 return Err(if has_conflict(&addon) { error.with_hint(take_over) } else { error });
             }
             Some(AddonStatus::Degraded) => {
@@ -71,8 +72,9 @@ fn has_conflict(addon: &Addon) -> bool {
 }
 
 pub(crate) async fn list(run: &Run) -> Result<Vec<Owned>> {
-    let owned =
-        |(name, addon): (&String, &Addon)| Some(Owned::new(Kind::Addon, name, run.identity.mark(&eks::tags(addon.tags()))?));
+    let owned = |(name, addon): (&String, &Addon)| {
+        Some(Owned::new(Kind::Addon, name, run.identity.mark(&eks::tags(addon.tags()))?))
+    };
     Ok(all(run).await?.iter().filter_map(owned).collect())
 }
 
@@ -109,7 +111,8 @@ async fn submit_delete(run: &Run, name: &str, addon: &Addon) -> Result<()> {
     let preserve = if never_ran { has_conflict(addon) } else { eks::tags(addon.tags()).contains_key(key::PRESERVE) };
     if preserve && !never_ran && addon.service_account_role_arn().is_some() {
         // What stays must not point at a role that goes. An update that names none drops it.
-        let request = aws.eks.update_addon().cluster_name(cluster).addon_name(name).client_request_token(client_token());
+        let request =
+            aws.eks.update_addon().cluster_name(cluster).addon_name(name).client_request_token(client_token());
         let update = request.resolve_conflicts("PRESERVE".into()).write(aws).await?.update;
         eks::follow(run, &Kind::Addon.named(name), name, update, minutes(20)).await?;
     }

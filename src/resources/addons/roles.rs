@@ -77,7 +77,12 @@ impl<'a> Rights<'a> {
         }
         if entry.asks_for_role() {
             let inline = entry.attach_policy.as_ref().map(|policy| ("attach-policy", policy));
-            return Self::Own(policy::workload(&job.scope(), &entry.attach_policy_arns, inline, &entry.well_known_policies));
+            return Self::Own(policy::workload(
+                &job.scope(),
+                &entry.attach_policy_arns,
+                inline,
+                &entry.well_known_policies,
+            ));
         }
         let is_its = |namespace: &str, name: &str| {
             policy::addon_service_account(&wanted.name).is_some()
@@ -133,12 +138,17 @@ impl Roles {
         job.claims().describes(&part);
         if entry.permissions_boundary.is_some() && !matches!(rights, Rights::Own(_) | Rights::Recommended) {
             let hint = "give the add-on policies, or remove this field";
-            job.refuse_at(&wanted.field("permissionsBoundary"), "does nothing: eksup makes no role for this add-on", hint)?;
+            job.refuse_at(
+                &wanted.field("permissionsBoundary"),
+                "does nothing: eksup makes no role for this add-on",
+                hint,
+            )?;
         }
         match rights {
             Rights::Elsewhere => {}
             Rights::Given(arn) => {
-                roles.through_oidc = Some(workloads::given_role(job, &wanted.field("serviceAccountRoleARN"), arn).await?);
+                roles.through_oidc =
+                    Some(workloads::given_role(job, &wanted.field("serviceAccountRoleARN"), arn).await?);
             }
             Rights::Account(account) => roles.through_oidc = Some(service_accounts::role_arn(job, account)),
             Rights::Own(permissions) => {
@@ -200,7 +210,12 @@ fn identity_role_name(job: &Job, wanted: &Wanted, account: &str) -> String {
     job.identity.name(&Part::new(wanted.part().as_str(), account))
 }
 
-async fn listed_identity(job: &Job, wanted: &Wanted, index: usize, entry: &PodIdentityEntry) -> Result<(String, String)> {
+async fn listed_identity(
+    job: &Job,
+    wanted: &Wanted,
+    index: usize,
+    entry: &PodIdentityEntry,
+) -> Result<(String, String)> {
     let (account, field) = (&entry.service_account_name, wanted.field(&format!("podIdentityAssociations[{index}]")));
     if let Some(namespace) = namespace(wanted).filter(|its| !entry.namespace.is_empty() && entry.namespace != *its) {
         let stated = &entry.namespace;

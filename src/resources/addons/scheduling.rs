@@ -19,7 +19,8 @@ pub(super) fn runs_on_fargate(job: &Job, wanted: &Wanted) -> bool {
     };
     let mut selectors = job.file().fargate_profiles.iter().flat_map(|profile| &profile.selectors);
     wanted.name == DNS
-        && selectors.any(|selector| workloads::matches(&selector.namespace, namespace) && selector.labels.iter().all(has))
+        && selectors
+            .any(|selector| workloads::matches(&selector.namespace, namespace) && selector.labels.iter().all(has))
 }
 
 pub(super) async fn can_run(job: &Job, cluster: &Authorized, wanted: &Wanted) -> Result<bool> {
@@ -27,9 +28,8 @@ pub(super) async fn can_run(job: &Job, cluster: &Authorized, wanted: &Wanted) ->
     if runs_on_fargate(job, wanted) || has_pool(job, is_critical) {
         return Ok(true);
     }
-    let tolerates = |taint: &str| {
-        taint.ends_with(":PreferNoSchedule") || is_critical && taint.starts_with("CriticalAddonsOnly=")
-    };
+    let tolerates =
+        |taint: &str| taint.ends_with(":PreferNoSchedule") || is_critical && taint.starts_with("CriticalAddonsOnly=");
     let group_fits = |group: &Group| {
         let is_open = group.taints.iter().map(TaintEntry::text).all(|taint| tolerates(&taint));
         is_open && group.sizes().desired > 0 && !group.family().is_windows()

@@ -21,7 +21,11 @@ pub(super) struct Wanted {
 
 impl Wanted {
     fn implied(name: &str) -> Self {
-        Self { name: name.to_owned(), entry: AddonEntry { name: name.to_owned(), ..AddonEntry::default() }, index: None }
+        Self {
+            name: name.to_owned(),
+            entry: AddonEntry { name: name.to_owned(), ..AddonEntry::default() },
+            index: None,
+        }
     }
 
     pub(super) fn is_listed(&self) -> bool {
@@ -79,7 +83,8 @@ pub(super) async fn wanted(job: &Job, live: &Installed) -> Result<Vec<Wanted>> {
     if lacks(&wanted, AGENT) {
         let is_used = !job.file().iam.pod_identity_associations.is_empty()
             || wanted.iter().any(|wanted| Rights::of(job, wanted).uses_pod_identity());
-        if is_used && needs_node_agents(job) || is_ours(AGENT) && (is_used || serves_others(job, live, &wanted).await?) {
+        if is_used && needs_node_agents(job) || is_ours(AGENT) && (is_used || serves_others(job, live, &wanted).await?)
+        {
             wanted.push(Wanted::implied(AGENT));
         }
     }

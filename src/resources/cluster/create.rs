@@ -113,7 +113,11 @@ async fn create(job: &Job, network: &Network, roles: &Roles) -> Result<()> {
     let exposure = Exposure::wanted(job, None);
     let subnets = subnets::stated(job, network)?;
     if subnets.iter().map(|subnet| &subnet.zone).collect::<BTreeSet<_>>().len() < 2 {
-        job.refuse_at("vpc.subnets", "EKS needs subnets in two or more of the zones that it serves", "list another subnet")?;
+        job.refuse_at(
+            "vpc.subnets",
+            "EKS needs subnets in two or more of the zones that it serves",
+            "list another subnet",
+        )?;
     }
     for subnet in subnets.iter().filter(|subnet| subnet.is_full) {
         let message = format!("{} has fewer than the 6 free addresses that EKS needs", subnet.id);

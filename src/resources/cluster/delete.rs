@@ -32,7 +32,8 @@ pub(crate) fn check_protection(run: &Run, live: &Cluster) -> Result<()> {
 pub(crate) async fn check_attachments(run: &Run, owned: &[Owned]) -> Result<()> {
     for Attachment { noun, name, .. } in attachments(run, owned).await?.iter().filter(|it| !it.is_leaving) {
         let (cluster, region) = (&run.identity.cluster, &run.identity.region);
-        let message = format!("EKS will not delete the cluster while it has {noun} \"{name}\", which eksup did not make");
+        let message =
+            format!("EKS will not delete the cluster while it has {noun} \"{name}\", which eksup did not make");
         run.refuse(Problem::new(message).with_hint(format!(
             "delete it with the tool that made it, or: \
              aws eks delete-{noun} --region {region} --cluster-name {cluster} --{noun}-name {name}"

@@ -95,7 +95,9 @@ async fn settled(job: &Job) -> Result<Option<Cluster>> {
         loop {
             let Some(live) = describe(job).await? else {
                 if job.live.is_some() {
-                    return Err(eks::failed(&resource, "it was deleted meanwhile", "").with_hint("run the same command"));
+                    return Err(
+                        eks::failed(&resource, "it was deleted meanwhile", "").with_hint("run the same command")
+                    );
                 }
                 wait.again("not visible yet").await?;
                 continue;

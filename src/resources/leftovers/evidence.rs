@@ -54,7 +54,8 @@ pub(super) fn balances_for(identity: &Identity, tags: &Tags) -> bool {
 pub(super) fn is_controllers_group(identity: &Identity, group: &SecurityGroup) -> bool {
     let evidence = Evidence { identity, tags: &group.tag_map() };
     // The cloud controller has no tag of its own on these, only its name for them.
-    let is_cloud_controllers = group.group_name().is_some_and(|name| name.starts_with("k8s-elb-")) && evidence.is("owned");
+    let is_cloud_controllers =
+        group.group_name().is_some_and(|name| name.starts_with("k8s-elb-")) && evidence.is("owned");
     !evidence.is_spared() && (is_cloud_controllers || evidence.is_balancer_controllers())
 }
 
@@ -65,7 +66,8 @@ pub(super) fn is_cluster_group(identity: &Identity, group: &SecurityGroup) -> bo
 
 /// The ids of those among `groups` that only this cluster's nodes are given.
 pub(super) fn node_security_groups(identity: &Identity, groups: &[SecurityGroup]) -> BTreeSet<String> {
-    let is_ours = |group: &&SecurityGroup| is_cluster_group(identity, group) || identity.mark(&group.tag_map()).is_some();
+    let is_ours =
+        |group: &&SecurityGroup| is_cluster_group(identity, group) || identity.mark(&group.tag_map()).is_some();
     groups.iter().filter(is_ours).map(Object::id).collect()
 }
 

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use aws_sdk_ec2::types::{Filter, Instance, InstanceStateName, NatGateway, NetworkInterface, SecurityGroup, VpcEndpoint};
+use aws_sdk_ec2::types::{
+    Filter, Instance, InstanceStateName, NatGateway, NetworkInterface, SecurityGroup, VpcEndpoint,
+};
 use futures::try_join;
 
 use super::balancers::{self, Balancer};

@@ -35,7 +35,9 @@ pub(crate) async fn release(run: &Run, live: &Cluster) -> Result<()> {
     match delete_all(run, live).await {
         Err(error) if error.kind() != ErrorKind::Locked => {
             let cause = error.cause();
-            run.unchecked(format!("Services, Ingresses and Gateways, whose load balancers are deleted in AWS: {cause}"));
+            run.unchecked(format!(
+                "Services, Ingresses and Gateways, whose load balancers are deleted in AWS: {cause}"
+            ));
             run.emit(EventKind::Warning, None, format!("load balancers will be deleted in AWS instead: {cause}"));
             Ok(())
         }

@@ -54,7 +54,10 @@ async fn implied(job: &Job) -> Result<Vec<&'static str>> {
     let had_agent = !ec2::of_part::<VpcEndpoint>(job, &Part::new("endpoint", "eks-auth")).await?.is_empty();
     let has_agent = job.auto_mode
         || !file.iam.pod_identity_associations.is_empty()
-        || file.addons.iter().any(|addon| addon.name == "eks-pod-identity-agent" || addon.pod_identity_associations.is_some())
+        || file
+            .addons
+            .iter()
+            .any(|addon| addon.name == "eks-pod-identity-agent" || addon.pod_identity_associations.is_some())
         || (had_agent && !job.options.prune);
     Ok(has_logs.then_some("logs").into_iter().chain(has_agent.then_some("eks-auth")).collect())
 }

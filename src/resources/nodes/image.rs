@@ -111,7 +111,9 @@ async fn inspect(job: &Job, prepared: &Prepared, id: &str) -> Result<Option<Stri
         let message = format!("there is no image {id} in {}", job.identity.region);
         return job.refuse_at(&field, message, "an image's id differs in each region").map(|()| None);
     };
-    if let Some(arch) = image.architecture().filter(|arch| (**arch == ArchitectureValues::Arm64) != prepared.machine.arm) {
+    if let Some(arch) =
+        image.architecture().filter(|arch| (**arch == ArchitectureValues::Arm64) != prepared.machine.arm)
+    {
         let message = format!("{id} is for {arch}, which {} cannot run", prepared.machine.types.join(", "));
         job.refuse_at(&field, message, "change the image or the instance type")?;
     }
@@ -132,7 +134,10 @@ async fn inspect(job: &Job, prepared: &Prepared, id: &str) -> Result<Option<Stri
 /// The minor version in the name of an image that AWS built for EKS, or a copy of one.
 fn kubernetes_in_name(name: &str) -> Option<u32> {
     let starts = ["amazon-eks-", "bottlerocket-aws-k8s-", "Windows_Server-"];
-    starts.iter().any(|start| name.starts_with(start)).then(|| name.split('-').filter(|word| word.starts_with("1.")).find_map(minor))?
+    starts
+        .iter()
+        .any(|start| name.starts_with(start))
+        .then(|| name.split('-').filter(|word| word.starts_with("1.")).find_map(minor))?
 }
 
 #[cfg(test)]

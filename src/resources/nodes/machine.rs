@@ -80,7 +80,8 @@ fn accelerator(info: &InstanceTypeInfo) -> Option<Accelerator> {
         return Some(Accelerator::Nvidia);
     }
     let mut chips = info.inference_accelerator_info().into_iter().flat_map(|chips| chips.accelerators());
-    (info.neuron_info().is_some() || chips.any(|chip| chip.manufacturer() == Some("AWS"))).then_some(Accelerator::Neuron)
+    (info.neuron_info().is_some() || chips.any(|chip| chip.manufacturer() == Some("AWS")))
+        .then_some(Accelerator::Neuron)
 }
 
 fn adapters(info: &InstanceTypeInfo) -> i32 {

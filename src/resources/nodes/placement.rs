@@ -7,10 +7,10 @@ use crate::aws::{Aws, Read, Write};
 use crate::error::Result;
 use crate::identity::Part;
 use crate::plan::{Kind, listed};
+use crate::resources::Job;
 use crate::resources::ec2::{self, Want};
 use crate::resources::network::zones::Offerings;
 use crate::resources::network::{Network, Origin, Subnet};
-use crate::resources::Job;
 use crate::spec::GroupKind;
 use crate::spec::file::Group;
 
@@ -103,7 +103,12 @@ async fn check(job: &Job, network: &Network, prepared: &Prepared, chosen: &[&Sub
 }
 
 /// The name of the placement group that the file gives, or of ours for EFA.
-pub(super) async fn ensure_placement_group(job: &Job, group: &Group, part: &Part, path: &str) -> Result<Option<String>> {
+pub(super) async fn ensure_placement_group(
+    job: &Job,
+    group: &Group,
+    part: &Part,
+    path: &str,
+) -> Result<Option<String>> {
     if let Some(name) = &group.placement.group_name {
         let exists = async {
             if ec2::with::<PlacementGroup>(&job.aws, "group-name", name).await?.is_empty() {

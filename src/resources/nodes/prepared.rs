@@ -103,7 +103,13 @@ async fn prepare_one(job: &Job, network: &Network, kind: GroupKind, group: &Grou
 }
 
 /// The ARNs of the nodes' role and of the profile that hands it to them.
-async fn identity(job: &Job, kind: GroupKind, group: &Group, part: &Part, path: &str) -> Result<(String, Option<String>)> {
+async fn identity(
+    job: &Job,
+    kind: GroupKind,
+    group: &Group,
+    part: &Part,
+    path: &str,
+) -> Result<(String, Option<String>)> {
     let iam = &group.iam;
     if let Some(profile) = &iam.instance_profile_arn {
         let held = profile::given_role(job, &format!("{path}.iam.instanceProfileARN"), profile).await?;

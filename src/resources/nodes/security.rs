@@ -56,7 +56,11 @@ pub(super) async fn ensure_local_group(
 /// Opens `vpc.sharedNodeSecurityGroup` and the cluster's own group to each other.
 pub(super) async fn open_shared_group(job: &Job, network: &Network, cluster: &Active) -> Result<()> {
     let Some(shared) = &job.file().vpc.shared_node_security_group else { return Ok(()) };
-    job.check("security groups", check_exist(job, network, "vpc.sharedNodeSecurityGroup", std::slice::from_ref(shared))).await?;
+    job.check(
+        "security groups",
+        check_exist(job, network, "vpc.sharedNodeSecurityGroup", std::slice::from_ref(shared)),
+    )
+    .await?;
     let own = &cluster.security_group;
     let rules = [
         Rule::inbound("from the shared group to the cluster", own, shared, None),
@@ -67,10 +71,16 @@ pub(super) async fn open_shared_group(job: &Job, network: &Network, cluster: &Ac
 }
 
 /// Writes the rules of the nodes' own group, and returns the ids of all their groups.
-pub(super) async fn ensure(job: &Job, network: &Network, cluster: &Active, prepared: &Prepared) -> Result<BTreeSet<String>> {
+pub(super) async fn ensure(
+    job: &Job,
+    network: &Network,
+    cluster: &Active,
+    prepared: &Prepared,
+) -> Result<BTreeSet<String>> {
     let (group, own) = (&prepared.group, &cluster.security_group);
     let (attached, sources) = (&group.security_groups.attach_ids, &group.ssh.source_security_group_ids);
-    job.check("security groups", check_exist(job, network, &prepared.field("securityGroups.attachIDs"), attached)).await?;
+    job.check("security groups", check_exist(job, network, &prepared.field("securityGroups.attachIDs"), attached))
+        .await?;
     if let Some(local) = &prepared.local_security_group {
         let mut rules = Vec::new();
         if is_apart(job, prepared.kind, group) {
@@ -91,7 +101,9 @@ pub(super) async fn ensure(job: &Job, network: &Network, cluster: &Active, prepa
                 (true, true) => network.cidrs.iter().map(String::as_str).collect(),
                 (true, false) => vec!["0.0.0.0/0", "::/0"],
             };
-            rules.extend(peers.into_iter().map(|peer| Rule::inbound(format!("SSH from {peer}"), local, peer, Some((22, 22)))));
+            rules.extend(
+                peers.into_iter().map(|peer| Rule::inbound(format!("SSH from {peer}"), local, peer, Some((22, 22)))),
+            );
         }
         security_groups::ensure_rules(job, &prepared.part, &rules).await?;
     }

@@ -34,7 +34,8 @@ pub(super) async fn ensure_key(job: &Job, group: &Group, part: &Part, path: &str
     let key = match ssh.public_key.clone().map_or_else(|| read(file), Ok).and_then(|text| public_key(&text)) {
         Ok(key) => key,
         Err(why) => {
-            let (field, hint) = (format!("{path}.ssh"), "name a public key in `publicKeyPath`, `publicKey` or `publicKeyName`");
+            let (field, hint) =
+                (format!("{path}.ssh"), "name a public key in `publicKeyPath`, `publicKey` or `publicKeyName`");
             return job.refuse_at(&field, format!("cannot use {file}: {why}"), hint).map(|()| None);
         }
     };

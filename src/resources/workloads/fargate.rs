@@ -130,7 +130,8 @@ impl Profile<'_> {
         self.check_subnets(network, &subnets)?;
         let broken: Vec<&String> = broken.into_iter().map(|(name, _)| name).collect();
         let is_free = |name: &String| !live.contains_key(name) || broken.contains(&name);
-        let name = (1..).map(|generation| successor_name(&self.entry.name, generation)).find(is_free).unwrap_or_default();
+        let name =
+            (1..).map(|generation| successor_name(&self.entry.name, generation)).find(is_free).unwrap_or_default();
         broken.iter().copied().chain([&name]).for_each(|name| job.claims().uses(Kind::FargateProfile, name));
         if old.is_some() {
             job.warn(format!("{resource} cannot be changed, so its pods restart on a successor named {name}"));
@@ -172,7 +173,8 @@ impl Profile<'_> {
     }
 
     fn check_subnets(&self, network: &Network, ids: &[String]) -> Result<()> {
-        let refuse = |message: String, hint: &str| self.job.refuse_at(&format!("{}.subnets", self.field), message, hint);
+        let refuse =
+            |message: String, hint: &str| self.job.refuse_at(&format!("{}.subnets", self.field), message, hint);
         if ids.is_empty() && self.entry.subnets.is_empty() {
             return refuse("Fargate needs private subnets, and the cluster has none".to_owned(), "name some here");
         }
@@ -180,7 +182,10 @@ impl Profile<'_> {
         let is_chosen = |id: &String, public: bool| ids.contains(id) && !(public && crate::plan::is_pending(id));
         for subnet in network.subnets.iter().filter(|subnet| is_chosen(&subnet.id, subnet.public)) {
             if subnet.public {
-                refuse(format!("{} is public, and Fargate takes only private subnets", subnet.id), "name a private one")?;
+                refuse(
+                    format!("{} is public, and Fargate takes only private subnets", subnet.id),
+                    "name a private one",
+                )?;
             } else if let Some(reason) = subnet.dead_end {
                 let hint = "give the private subnets a NAT gateway, or set `privateCluster.enabled`";
                 refuse(format!("pods in {} could not reach AWS: {reason}", subnet.zone), hint)?;
@@ -225,7 +230,9 @@ async fn await_active(run: &Run, name: &str) -> Result<()> {
         let live = describe(run, name).await?;
         match live.as_ref().and_then(|live| Some((live, live.status()?))) {
             Some((_, Status::Active)) => return Ok(()),
-            Some((live, Status::CreateFailed)) => return Err(eks::failed(&resource, "it is CREATE_FAILED", &reasons(live))),
+            Some((live, Status::CreateFailed)) => {
+                return Err(eks::failed(&resource, "it is CREATE_FAILED", &reasons(live)));
+            }
             seen => wait.again(eks::status_line(seen.map(|(_, status)| status.as_str()), "")).await?,
         }
     }

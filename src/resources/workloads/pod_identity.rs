@@ -25,14 +25,16 @@ async fn summaries(run: &Run) -> Result<Arc<Vec<PodIdentityAssociationSummary>>>
 }
 
 pub(in crate::resources) async fn describe(run: &Run, id: &str) -> Result<Option<PodIdentityAssociation>> {
-    let request = run.aws.eks.describe_pod_identity_association().cluster_name(&run.identity.cluster).association_id(id);
+    let request =
+        run.aws.eks.describe_pod_identity_association().cluster_name(&run.identity.cluster).association_id(id);
     let read = async { Ok(request.find(&run.aws).await?.and_then(|reply| reply.association)) };
     Ok(run.once(id, read).await?.as_ref().clone())
 }
 
 async fn find(run: &Run, namespace: &str, account: &str) -> Result<Option<PodIdentityAssociation>> {
     let summaries = summaries(run).await?;
-    let found = summaries.iter().find(|each| each.namespace() == Some(namespace) && each.service_account() == Some(account));
+    let found =
+        summaries.iter().find(|each| each.namespace() == Some(namespace) && each.service_account() == Some(account));
     match found.and_then(|summary| summary.association_id()) {
         Some(id) => describe(run, id).await,
         None => Ok(None),

@@ -47,7 +47,8 @@ async fn ensure_role(job: &Job, cluster: &Authorized, index: usize, account: &Se
             let name = account.subject_pattern.as_ref().unwrap_or(&account.metadata.name);
             let trust = oidc::trust_policy(job, cluster, Some((account.namespace(), name)));
             let inline = account.attach_policy.as_ref().map(|policy| ("attach-policy", policy));
-            let rights = policy::workload(&job.scope(), &account.attach_policy_arns, inline, &account.well_known_policies);
+            let rights =
+                policy::workload(&job.scope(), &account.attach_policy_arns, inline, &account.well_known_policies);
             let role = RoleWant::new(job, &part, trust, rights).named(account.role_name.as_deref());
             role.bounded(account.permissions_boundary.as_deref()).tagged(job, &account.tags).ensure(job).await.map(drop)
         }
@@ -123,7 +124,8 @@ fn difference(change: Change, live: &ServiceAccount, merged: &ServiceAccount) ->
 
 /// Pods that use another's role would lose it.
 fn guard_role(job: &Job, wanted: &Wanted, live: Option<&ServiceAccount>) -> Result<()> {
-    let theirs = live.cloned().map(account_object::without_ours).and_then(|live| live.metadata.annotations?.remove(ROLE));
+    let theirs =
+        live.cloned().map(account_object::without_ours).and_then(|live| live.metadata.annotations?.remove(ROLE));
     match theirs.zip(wanted.annotations.get(ROLE)) {
         Some((theirs, ours)) if theirs != *ours => {
             let problem = Problem::new(format!("service account {} already assumes {theirs}", wanted.id()));

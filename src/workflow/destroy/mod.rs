@@ -166,7 +166,8 @@ impl Teardown<'_> {
             return self.delete(Step::Last).await;
         }
         // A VPC that we built is its own record, so then the role need not stay.
-        let is_spare = |it: &Owned| site.vpcs == site.built && Step::of(it) == Step::Last && it.resource.kind != Kind::Vpc;
+        let is_spare =
+            |it: &Owned| site.vpcs == site.built && Step::of(it) == Step::Last && it.resource.kind != Kind::Vpc;
         all([outcome, self.delete_where(is_spare).await])
     }
 }
@@ -183,11 +184,14 @@ async fn check_vacant(run: &Run, site: &Site) -> Result<()> {
     let tenants = leftovers::tenants(run, site).await?;
     let (Some(names), Some(vpc)) = (listed(&tenants), listed(&site.built)) else { return Ok(()) };
     if run.is_planning() {
-        run.warn(format!("the network is kept, NAT and routes included, unless these have left {vpc} by then: {names}"));
+        run.warn(format!(
+            "the network is kept, NAT and routes included, unless these have left {vpc} by then: {names}"
+        ));
         return Ok(());
     }
     let message = format!("the network of cluster \"{}\" is kept, because other things use it", run.identity.cluster);
-    Err(Error::new(ErrorKind::Refused, message).because(format!("{vpc} holds {names}"))
+    Err(Error::new(ErrorKind::Refused, message)
+        .because(format!("{vpc} holds {names}"))
         .with_hint("move or delete them, then run the same command; until then, any NAT gateway goes on being billed"))
 }
 

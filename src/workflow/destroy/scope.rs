@@ -17,7 +17,10 @@ use crate::workflow::sweep::{self, Inside};
 
 pub(super) enum Scope {
     /// What one owner added to a cluster that stays.
-    Additions { inside: Option<Inside>, owned: Vec<Owned> },
+    Additions {
+        inside: Option<Inside>,
+        owned: Vec<Owned>,
+    },
     Whole(Box<Whole>),
 }
 
@@ -49,7 +52,10 @@ pub(super) async fn survey(run: &Run, target: &Target) -> Result<Scope> {
     let makers = owner.map_or_else(|| makers(&whole.owned), |owner| BTreeSet::from([owner]));
     if let Some(maker) = makers.first().filter(|_| target.owner_stated && !makers.contains(&run.identity.owner)) {
         let message = format!("cluster \"{}\" belongs to owner \"{maker}\"", run.identity.cluster);
-        return Err(refused(message, "use that owner, or set `existingCluster: true` to remove only this file's parts"));
+        return Err(refused(
+            message,
+            "use that owner, or set `existingCluster: true` to remove only this file's parts",
+        ));
     }
     check_group_protection(run, &whole.owned).await?;
     Ok(Scope::Whole(Box::new(whole)))
@@ -84,7 +90,10 @@ async fn additions(run: &Run, live: Option<&Cluster>, cluster_owner: Option<Stri
     let mut owned = sweep::list(run, inside.as_ref()).await?;
     if cluster_owner.as_ref() == Some(owner) || makers(&owned).contains(owner) {
         let message = format!("owner \"{owner}\" made cluster \"{name}\", so its parts are not additions");
-        return Err(refused(message, "give this file an owner of its own, or run `eksup down --name` to delete it all"));
+        return Err(refused(
+            message,
+            "give this file an owner of its own, or run `eksup down --name` to delete it all",
+        ));
     }
     owned.retain(|it| it.mark.owner == *owner);
     if inside.is_some() {
@@ -132,7 +141,8 @@ fn built_vpcs(owned: &[Owned]) -> BTreeSet<String> {
 
 /// What an earlier cluster of ours left, now that someone else's has its name.
 async fn beside_namesake(run: &Run, namesake: &Cluster) -> Result<Whole> {
-    let foreign = format!("cluster \"{}\" exists in {}, and eksup did not make it", run.identity.cluster, run.identity.region);
+    let foreign =
+        format!("cluster \"{}\" exists in {}, and eksup did not make it", run.identity.cluster, run.identity.region);
     let mut owned = sweep::list(run, None).await?;
     let makers = makers(&owned);
     owned.retain(|it| makers.contains(&it.mark.owner));

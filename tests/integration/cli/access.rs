@@ -32,7 +32,8 @@ fn kubeconfig_pins_the_profile_and_goes_with_its_cluster() {
     let aws = owner.acting_as(json!({"name": "stranger", "kind": "user"}));
     aws.file("managedNodeGroups: [{name: general, desiredCapacity: 1, preBootstrapCommands: [echo swordfish]}]");
     let up = Running::start(aws.command("up -f cluster.yaml --yes --profile prod").env("RUST_LOG", "trace")).wait();
-    let up = up.ok().says(&["CreateCluster"]).never_says(&[access_key_id, secret_access_key, "k8s-aws-v1", "swordfish"]);
+    let up =
+        up.ok().says(&["CreateCluster"]).never_says(&[access_key_id, secret_access_key, "k8s-aws-v1", "swordfish"]);
     up.never_says(&["aws_smithy", "aws_config", "aws_sigv4", "kube_client", "hyper", "rustls"]);
     aws.kubectl("get nodes").ok().says(&[" Ready "]);
 

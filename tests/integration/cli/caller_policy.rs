@@ -14,7 +14,9 @@ struct Policy(Value);
 fn matches(pattern: &str, text: &str) -> bool {
     match pattern.split_once('*') {
         None => pattern == text,
-        Some((head, rest)) => text.strip_prefix(head).is_some_and(|tail| (0..=tail.len()).any(|cut| matches(rest, &tail[cut..]))),
+        Some((head, rest)) => {
+            text.strip_prefix(head).is_some_and(|tail| (0..=tail.len()).any(|cut| matches(rest, &tail[cut..])))
+        }
     }
 }
 
@@ -62,14 +64,20 @@ fn needs(aws: &Account, call: &Call) -> Vec<(String, Option<String>)> {
         "kubernetes" | "event" | "sts" => return Vec::new(),
         "elb" | "elbv2" => ("elasticloadbalancing", None),
         "iam" => {
-            let profile = param("InstanceProfileName").map(|name| format!("arn:aws:iam::{account}:instance-profile/{name}"));
+            let profile =
+                param("InstanceProfileName").map(|name| format!("arn:aws:iam::{account}:instance-profile/{name}"));
             ("iam", profile.or_else(role))
         }
-        "ssm" => ("ssm", param("Name").or(param("Path")).map(|name| {
-            let owner = if name.starts_with("/aws/") { "" } else { account };
-            format!("arn:aws:ssm:{region}:{owner}:parameter{name}")
-        })),
-        "logs" => ("logs", param("logGroupName").map(|name| format!("arn:aws:logs:{region}:{account}:log-group:{name}"))),
+        "ssm" => (
+            "ssm",
+            param("Name").or(param("Path")).map(|name| {
+                let owner = if name.starts_with("/aws/") { "" } else { account };
+                format!("arn:aws:ssm:{region}:{owner}:parameter{name}")
+            }),
+        ),
+        "logs" => {
+            ("logs", param("logGroupName").map(|name| format!("arn:aws:logs:{region}:{account}:log-group:{name}")))
+        }
         "eks" => {
             let cluster = param("clusterName").or(param("name"));
             let cluster = cluster.map(|name| format!("arn:aws:eks:{region}:{account}:cluster/{name}"));
@@ -93,7 +101,8 @@ fn needs(aws: &Account, call: &Call) -> Vec<(String, Option<String>)> {
 fn run_within_policy(aws: &Account, contents: &str, arguments: &str) -> Policy {
     aws.write(&aws.file_name(), contents);
     let policy = Policy::of(aws, "");
-    policy.assert_covers(aws, &aws.calls_during(|| aws.eksup(&format!("{arguments} -f {} --yes", aws.file_name())).ok()));
+    policy
+        .assert_covers(aws, &aws.calls_during(|| aws.eksup(&format!("{arguments} -f {} --yes", aws.file_name())).ok()));
     policy
 }
 
@@ -107,7 +116,10 @@ fn policy_covers_up_change_prune_and_down_of_the_basic_example() {
         assert!(policy.may_link(&format!("{service}.amazonaws.com")), "{service}");
     }
     let someone_elses = format!("arn:aws:iam::{}:role/admin", aws.id);
-    assert!(!policy.allows("iam:PassRole", Some(&someone_elses)) && !policy.allows("iam:PutRolePolicy", Some(&someone_elses)));
+    assert!(
+        !policy.allows("iam:PassRole", Some(&someone_elses))
+            && !policy.allows("iam:PutRolePolicy", Some(&someone_elses))
+    );
     assert!(!policy.allows("eks:DeleteCluster", Some(&format!("arn:aws:eks:{REGION}:{}:cluster/basic-2", aws.id))));
 
     let read_only = Policy::of(&aws, "--read-only");

@@ -4,7 +4,8 @@ use super::json_lines;
 use crate::support::*;
 
 const BARE: &str = "{addonsConfig: {disableDefaultAddons: true}, vpc: {nat: {gateway: Disable}}}";
-const ADDITION: &str = "{existingCluster: true, metadata: {owner: guest}, iamIdentityMappings: [{account: '111122223333'}]}";
+const ADDITION: &str =
+    "{existingCluster: true, metadata: {owner: guest}, iamIdentityMappings: [{account: '111122223333'}]}";
 
 /// Each file's result, from the closing table.
 fn results(outcome: &Outcome) -> Vec<String> {
@@ -18,7 +19,10 @@ fn one_failure_stops_no_other_cluster_and_files_of_one_cluster_run_in_turn() {
     std::fs::create_dir(aws.path("fleet")).unwrap();
     let additions = [cluster_yaml("west", REGION, ADDITION), cluster_yaml("doomed", REGION, ADDITION)];
     aws.write("fleet/a.yaml", additions.join("\n---\n"));
-    aws.write("fleet/b.yml", [cluster_yaml("west", REGION, BARE), cluster_yaml("doomed", REGION, BARE)].join("\n---\n"));
+    aws.write(
+        "fleet/b.yml",
+        [cluster_yaml("west", REGION, BARE), cluster_yaml("doomed", REGION, BARE)].join("\n---\n"),
+    );
     aws.write("fleet/c.yaml", "kind: [");
     aws.write("fleet/notes.txt", "not a cluster file");
     aws.write("east.yaml", cluster_yaml("west", "us-east-2", BARE));

@@ -78,7 +78,8 @@ fn problems_come_as_json_too() {
     aws.write("bad.yaml", BAD_FILE);
     let lines = json_lines(&aws.eksup("validate -f bad.yaml -o json").exits(1));
     assert_eq!((&lines[0]["type"], &lines[0]["kind"], lines.len()), (&json!("error"), &json!("invalid-spec"), 1));
-    let places: Vec<_> = items(&lines[0]["problems"]).iter().map(|it| json!([it["file"], it["line"], it["field"]])).collect();
+    let places: Vec<_> =
+        items(&lines[0]["problems"]).iter().map(|it| json!([it["file"], it["line"], it["field"]])).collect();
     assert!(places.contains(&json!(["bad.yaml", 10, "managedNodeGroups[0].instanceTyp"])), "{places:?}");
 }
 

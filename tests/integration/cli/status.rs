@@ -22,7 +22,11 @@ fn status_names_each_reason_why_nodes_are_missing() {
     let is_ours = |group: &Value| text(&group["AutoScalingGroupName"]).starts_with("eksup-");
     let group = aws.auto_scaling_groups().into_iter().find(is_ours).unwrap()["AutoScalingGroupName"].take();
     let grow_to = |size: u32| {
-        aws.call("autoscaling", "UpdateAutoScalingGroup", json!({"AutoScalingGroupName": group, "DesiredCapacity": size}))
+        aws.call(
+            "autoscaling",
+            "UpdateAutoScalingGroup",
+            json!({"AutoScalingGroupName": group, "DesiredCapacity": size}),
+        )
     };
 
     aws.settings(json!({"unavailableInstanceTypes": ["c5.large"]}));
@@ -75,7 +79,11 @@ fn list_tells_our_clusters_from_others() {
     // The second has a copy of the first one's tags, which makes it no one's.
     for name in ["demo", "copy"] {
         let network = json!({"subnetIds": vpc.public});
-        aws.call("eks", "CreateCluster", json!({"name": name, "roleArn": role, "resourcesVpcConfig": network, "tags": ours}));
+        aws.call(
+            "eks",
+            "CreateCluster",
+            json!({"name": name, "roleArn": role, "resourcesVpcConfig": network, "tags": ours}),
+        );
     }
     insta::assert_snapshot!(aws.eksup("list").ok().stdout.replace(&aws.id, "[account]"), @r#"
     Clusters in us-west-2, account [account]

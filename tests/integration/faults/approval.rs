@@ -15,7 +15,8 @@ async fn an_edit_that_the_plan_did_not_show_stops_the_run_and_a_needless_one_is_
     let aws = short_of_a_cluster();
     aws.try_up("").fails(AT_THE_CLUSTER);
     let vpc = aws.calls().only("ModifyVpcAttribute")["VpcId"].take();
-    let set_hostnames = |on| aws.call("ec2", "ModifyVpcAttribute", json!({"VpcId": vpc, "EnableDnsHostnames": {"Value": on}}));
+    let set_hostnames =
+        |on| aws.call("ec2", "ModifyVpcAttribute", json!({"VpcId": vpc, "EnableDnsHostnames": {"Value": on}}));
     let (eks, spec) = (aws.provisioner(), aws.spec(SMALL));
 
     let plan = eks.plan(&spec).await.unwrap();

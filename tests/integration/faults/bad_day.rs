@@ -87,7 +87,10 @@ fn credentials_that_expire_during_a_run_are_renewed() {
     later_keys["Expiration"] = json!(humantime::format_rfc3339(SystemTime::now() + 900 * lifetime).to_string());
     aws.write("keys", first_keys.to_string());
     aws.write("later-keys", later_keys.to_string());
-    aws.write("aws-config", "[profile sso]\ncredential_process = /bin/sh -c '/bin/cat keys && /bin/cp later-keys keys'\n");
+    aws.write(
+        "aws-config",
+        "[profile sso]\ncredential_process = /bin/sh -c '/bin/cat keys && /bin/cp later-keys keys'\n",
+    );
 
     aws.delays(json!({"cluster": lifetime.as_secs() + 1}));
     aws.up_with("--profile sso");

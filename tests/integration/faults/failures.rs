@@ -55,7 +55,9 @@ fn a_failed_group_stops_no_other_and_the_next_up_replaces_what_failed() {
     let survivors = aws.ready_nodes();
     assert_eq!(survivors.len(), 2);
 
-    aws.settings(json!({"unavailableInstanceTypes": [], "delays": {"join_timeout": 30}, "failingAddons": ["kube-proxy"]}));
+    aws.settings(
+        json!({"unavailableInstanceTypes": [], "delays": {"join_timeout": 30}, "failingAddons": ["kube-proxy"]}),
+    );
     aws.file(&merged(&[SMALL, groups, "addons: [{name: vpc-cni}, {name: coredns}, {name: kube-proxy}]"]));
     aws.try_up("").fails(&["add-on \"kube-proxy\"", "CREATE_FAILED"]);
 

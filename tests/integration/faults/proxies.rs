@@ -91,7 +91,8 @@ impl Proxy {
         let port = listen(move |mut client| {
             let head = read_head(&mut BufReader::new(&client))?;
             let target = head.first().and_then(|line| line.strip_prefix("CONNECT 127.0.0.1:")?.split(' ').next());
-            let is_known = header(&head, "proxy-authorization") == Some(&format!("Basic {}", STANDARD.encode("me:s@fe")));
+            let is_known =
+                header(&head, "proxy-authorization") == Some(&format!("Basic {}", STANDARD.encode("me:s@fe")));
             let Some(port) = target.filter(|_| is_known).map(port_of) else {
                 return client.write_all(b"HTTP/1.1 407 Proxy Authentication Required\r\n\r\n");
             };
@@ -151,7 +152,9 @@ fn a_proxy_carries_aws_and_the_cluster_but_cannot_stand_in_for_the_cluster() {
     run(&aws, front, plan, &[system, ("https_proxy", &proxy.url)]).ok().never_says(&["unchecked"]);
     assert_eq!(proxy.tunnels(), both);
     for trust in [bundle, system] {
-        run(&aws, front, plan, &[trust, ("HTTPS_PROXY", &proxy.url), ("NO_PROXY", LOOPBACK)]).ok().never_says(&["unchecked"]);
+        run(&aws, front, plan, &[trust, ("HTTPS_PROXY", &proxy.url), ("NO_PROXY", LOOPBACK)])
+            .ok()
+            .never_says(&["unchecked"]);
         assert_eq!(proxy.tunnels(), [].into());
     }
 

@@ -113,7 +113,8 @@ fn a_failed_addon_is_replaced_and_a_stopped_upgrade_resumes() {
 }
 
 fn another_owner_adds_only_its_own(aws: &Account) {
-    let guest = |addon: &str| format!("{{existingCluster: true, metadata: {{owner: guest}}, addons: [{{name: {addon}}}]}}");
+    let guest =
+        |addon: &str| format!("{{existingCluster: true, metadata: {{owner: guest}}, addons: [{{name: {addon}}}]}}");
     aws.file(&guest("coredns")).assert_refused("", &["coredns", "not made by this file's owner"]);
 
     let calls = aws.calls_during(|| aws.file(&guest("snapshot-controller")).up_with("--prune"));

@@ -6,14 +6,17 @@ use super::*;
 fn auto_mode_needs_no_networking_addons_until_a_group_joins_it() {
     let aws = Account::new();
     let before = aws.inventory();
-    let auto = "{availabilityZones: [us-west-2a, us-west-2b], autoModeConfig: {enabled: true}, iam: {podIdentityAssociations:
+    let auto =
+        "{availabilityZones: [us-west-2a, us-west-2b], autoModeConfig: {enabled: true}, iam: {podIdentityAssociations:
         [{namespace: shop, serviceAccountName: web, wellKnownPolicies: {externalDNS: true}}]}}";
     aws.file(auto).up();
     let cluster = aws.calls().only("CreateCluster");
     assert_eq!(cluster["computeConfig"]["nodePools"], json!(["general-purpose", "system"]));
     assert_eq!(cluster["storageConfig"]["blockStorage"]["enabled"], true);
     assert_eq!(cluster["kubernetesNetworkConfig"]["elasticLoadBalancing"]["enabled"], true);
-    assert!(aws.policies_of(&cluster["computeConfig"]["nodeRoleArn"]).contains(&"AmazonEKSWorkerNodeMinimalPolicy".into()));
+    assert!(
+        aws.policies_of(&cluster["computeConfig"]["nodeRoleArn"]).contains(&"AmazonEKSWorkerNodeMinimalPolicy".into())
+    );
     assert_eq!(aws.addon_names(), ["metrics-server"]);
     aws.assert_converged();
 
@@ -50,12 +53,16 @@ nodeGroups:
     assert_eq!(image_type("managed/gpu"), "AL2023_x86_64_NVIDIA");
     assert_eq!(image_type("managed/arm"), "BOTTLEROCKET_ARM_64");
     let image = calls.mentioning("nodes/neuron").only("CreateLaunchTemplate")["LaunchTemplateData"]["ImageId"].take();
-    assert!(text(&aws.call("ec2", "DescribeImages", json!({"ImageIds": [image]}))["Images"][0]["Name"]).contains("neuron"));
+    assert!(
+        text(&aws.call("ec2", "DescribeImages", json!({"ImageIds": [image]}))["Images"][0]["Name"]).contains("neuron")
+    );
 
     let cni = aws.kube_get("/api/v1/namespaces/kube-system/configmaps/amazon-vpc-cni");
     assert_eq!(cni["data"]["enable-windows-ipam"], "true");
     let tags = items(&calls.mentioning("nodes/from-zero").only("CreateAutoScalingGroup")["Tags"]);
-    let hint = |key: &str| tags.iter().find(|tag| tag["Key"] == format!("k8s.io/cluster-autoscaler/{key}")).map(|tag| &tag["Value"]);
+    let hint = |key: &str| {
+        tags.iter().find(|tag| tag["Key"] == format!("k8s.io/cluster-autoscaler/{key}")).map(|tag| &tag["Value"])
+    };
     assert_eq!(hint("node-template/label/job"), Some(&json!("batch")));
     assert_eq!(hint("node-template/taint/batch"), Some(&json!("yes:NoSchedule")));
     assert!(hint("enabled").is_some() && hint(CLUSTER).is_some());
@@ -84,7 +91,9 @@ fn shared_boot_files_take_one_run_and_an_edit_rolls_only_their_groups() {
     let endpoint = text(&aws.describe_cluster()["endpoint"]);
     let templates = aws.calls().params("CreateLaunchTemplate");
     assert_eq!(templates.len(), 3);
-    assert!(templates.iter().map(readable_boot_data).all(|data| data.contains(&endpoint) && data.contains("hello.service")));
+    assert!(
+        templates.iter().map(readable_boot_data).all(|data| data.contains(&endpoint) && data.contains("hello.service"))
+    );
     aws.assert_plan_empty();
 
     let instances = || -> Vec<Value> {

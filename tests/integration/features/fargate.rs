@@ -27,7 +27,10 @@ fn profiles_come_before_coredns_and_change_through_a_successor() {
     let calls = aws.calls();
     assert!(place(&calls, "DescribeFargateProfile", "system") < place(&calls, "CreateAddon", "coredns"));
     let dns = aws.addon_named("coredns");
-    assert_eq!((&dns["status"], &dns["configurationValues"]), (&json!("ACTIVE"), &json!(r#"{"computeType":"Fargate"}"#)));
+    assert_eq!(
+        (&dns["status"], &dns["configurationValues"]),
+        (&json!("ACTIVE"), &json!(r#"{"computeType":"Fargate"}"#))
+    );
     let role = calls.only("CreateFargateProfile")["podExecutionRoleArn"].take();
     assert_eq!(is_mapped(&aws, &role), (true, true));
     aws.assert_converged();
@@ -49,7 +52,9 @@ fn profiles_come_before_coredns_and_change_through_a_successor() {
     assert_eq!((aws.has_role(&role), is_mapped(&aws, &role)), (false, (false, false)));
 
     let calls = aws.calls_during(|| aws.file(&file(&[SYSTEM, APPS])).up());
-    assert!(calls.named("CreateFargateProfile").iter().all(|call| call.error.as_deref() != Some("ResourceInUseException")));
+    assert!(
+        calls.named("CreateFargateProfile").iter().all(|call| call.error.as_deref() != Some("ResourceInUseException"))
+    );
     aws.down();
     aws.assert_inventory(&before);
 }

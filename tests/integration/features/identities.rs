@@ -76,7 +76,9 @@ fn are_bound_to_their_roles(aws: &Account) {
     let web = metadata(aws, "shop", "web");
     assert_eq!((&web["labels"]["tier"], &web["annotations"]["note"]), (&json!("front"), &json!("café $HOME")));
     let role = aws.call("iam", "GetRole", json!({"RoleName": role_name(&web["annotations"][ROLE])}));
-    assert!(role["Role"]["AssumeRolePolicyDocument"].to_string().replace("%3A", ":").contains("serviceaccount:shop:web"));
+    assert!(
+        role["Role"]["AssumeRolePolicyDocument"].to_string().replace("%3A", ":").contains("serviceaccount:shop:web")
+    );
     assert_eq!(metadata(aws, "default", "default")["annotations"]["theirs"], "yes");
     assert!(exists(aws, "jobs", "runner") && !exists(aws, "default", "helm-makes-it"));
     assert!(aws.has_role(&json!("chart-role")));
@@ -86,7 +88,8 @@ fn are_bound_to_their_roles(aws: &Account) {
 fn change_in_place(aws: &Account) {
     let role = metadata(aws, "shop", "web")["annotations"][ROLE].take();
     let extra = ", 'arn:aws:iam::aws:policy/AmazonSQSReadOnlyAccess'";
-    let calls = aws.calls_during(|| aws.file(&file(extra, "targetRoleARN: 'arn:aws:iam::111122223333:role/far',")).up());
+    let calls =
+        aws.calls_during(|| aws.file(&file(extra, "targetRoleARN: 'arn:aws:iam::111122223333:role/far',")).up());
     assert_eq!(calls.edits().actions(), ["AttachRolePolicy"]);
     assert_eq!(aws.policies_of(&role), ["AmazonS3ReadOnlyAccess", "AmazonSQSReadOnlyAccess"]);
 

@@ -6,7 +6,8 @@ use super::*;
 
 fn examples() -> Vec<(String, String)> {
     let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/examples")).unwrap();
-    let files = folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|it| it == "yaml"));
+    let files =
+        folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension().is_some_and(|it| it == "yaml"));
     files.map(|path| (path.display().to_string(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
@@ -28,7 +29,8 @@ fn respellings(text: &str) -> [(&'static str, Vec<u8>); 3] {
     let joined = |write: fn(&Yaml) -> String| documents.iter().map(write).collect::<Vec<_>>().join("\n---\n");
     let quoted = joined(|document| serde_json::to_string_pretty(document).unwrap());
     let reordered = joined(|document| serde_yaml::to_string(&reversed(document)).unwrap());
-    let wide = |text: &str, bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect();
+    let wide =
+        |text: &str, bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect();
     [
         ("a BOM and CRLF", format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes()),
         ("quotes, in UTF-16LE", wide(&quoted, u16::to_le_bytes)),

@@ -15,7 +15,10 @@ const SMALL_NETWORK: &str = "{availabilityZones: [us-west-2a, us-west-2b], vpc: 
 
 impl Account {
     fn addon_names(&self) -> Vec<String> {
-        items(&self.call("eks", "ListAddons", json!({"clusterName": self.cluster}))["addons"]).iter().map(text).collect()
+        items(&self.call("eks", "ListAddons", json!({"clusterName": self.cluster}))["addons"])
+            .iter()
+            .map(text)
+            .collect()
     }
 
     #[track_caller]

@@ -29,13 +29,20 @@ pub(super) fn tags(job: &Job, prepared: &Prepared) -> Tags {
 }
 
 pub(super) fn records(job: &Job, group: &Group) -> [(&'static str, Record); 2] {
-    [(key::LABELS, Record::of(group.node_labels(job.name()).keys())), (key::TAINTS, Record::of(taints(group).iter().map(taint_key)))]
+    [
+        (key::LABELS, Record::of(group.node_labels(job.name()).keys())),
+        (key::TAINTS, Record::of(taints(group).iter().map(taint_key))),
+    ]
 }
 
 fn taints(group: &Group) -> Vec<Taint> {
     let taint = |entry: &crate::spec::file::TaintEntry| {
         let effect = EFFECTS.iter().find(|(effect, _)| *effect == entry.effect()).map(|(_, word)| (*word).into());
-        Taint::builder().key(&entry.key).set_value(Some(entry.value.clone()).filter(|it| !it.is_empty())).set_effect(effect).build()
+        Taint::builder()
+            .key(&entry.key)
+            .set_value(Some(entry.value.clone()).filter(|it| !it.is_empty()))
+            .set_effect(effect)
+            .build()
     };
     group.taints.iter().map(taint).collect()
 }
@@ -101,7 +108,13 @@ pub(super) async fn send(job: &Job, resource: &Resource, request: UpdateNodegrou
     eks::follow(job, resource, &resource.name, request.write(&job.aws).await?.update, minutes(60)).await
 }
 
-pub(super) async fn ensure(job: &Job, pool: Pool<'_>, prepared: &Prepared, live: &Nodegroup, resize: Resize) -> Result<()> {
+pub(super) async fn ensure(
+    job: &Job,
+    pool: Pool<'_>,
+    prepared: &Prepared,
+    live: &Nodegroup,
+    resize: Resize,
+) -> Result<()> {
     let (aws, group, resource) = (&job.aws, &prepared.group, pool.resource);
     let live_tags = eks::tags(live.tags());
     eks::retag(job, resource, live.nodegroup_arn(), &live_tags, &tags(job, prepared)).await?;
@@ -122,15 +135,19 @@ pub(super) async fn ensure(job: &Job, pool: Pool<'_>, prepared: &Prepared, live:
         .diff("maxUnavailable", Some(&old_pace), Some(&new_pace))
         .diff("nodeRepair", Some(&old_repair), Some(&new_repair));
 
-    let put_labels: Tags = labels.clone().into_iter().filter(|(key, value)| old_labels.get(key) != Some(value)).collect();
+    let put_labels: Tags =
+        labels.clone().into_iter().filter(|(key, value)| old_labels.get(key) != Some(value)).collect();
     let gone_labels: Vec<String> = old_labels.keys().filter(|key| !labels.contains_key(*key)).cloned().collect();
     let label_edit = UpdateLabelsPayload::builder()
         .set_add_or_update_labels(eks::tag_map(&put_labels).filter(|it| !it.is_empty()))
         .set_remove_labels(Some(gone_labels).filter(|it| !it.is_empty()));
     let is_new = |taint: &Taint| live_taints.get(&taint_key(taint)) != wanted_taints.get(&taint_key(taint));
-    let gone_taints: Vec<Taint> = old_taints.iter().filter(|it| !wanted_taints.contains_key(&taint_key(it))).cloned().collect();
+    let gone_taints: Vec<Taint> =
+        old_taints.iter().filter(|it| !wanted_taints.contains_key(&taint_key(it))).cloned().collect();
     let taint_edit = UpdateTaintsPayload::builder()
-        .set_add_or_update_taints(Some(taints.into_iter().filter(is_new).collect::<Vec<_>>()).filter(|it| !it.is_empty()))
+        .set_add_or_update_taints(
+            Some(taints.into_iter().filter(is_new).collect::<Vec<_>>()).filter(|it| !it.is_empty()),
+        )
         .set_remove_taints(Some(gone_taints).filter(|it| !it.is_empty()));
     let request = (aws.eks.update_nodegroup_config().set_scaling_config(resize.is_needed().then(|| bounds(resize))))
         .set_labels((old_labels != labels).then(|| label_edit.build()))

@@ -64,17 +64,18 @@ pub(super) async fn create(
         sizes = Sizes { min: 0, desired: 0, ..sizes };
     }
     let stock = shape.stock.as_ref();
-    let request = (config::fill(job, group, aws.eks.create_nodegroup()).cluster_name(job.name()).nodegroup_name(&resource.name))
-        .node_role(&shape.role_arn)
-        .set_subnets(Some(shape.subnets.clone()))
-        .set_ami_type(stock.map(|stock| stock.ami_type.as_str().into()))
-        .set_release_version(group.release_version.clone())
-        .capacity_type(shape.capacity_type.into())
-        .set_instance_types((!shape.instance_types.is_empty()).then(|| shape.instance_types.clone()))
-        .launch_template(shape.publish(job).await?)
-        .scaling_config(scaling_config(sizes))
-        .set_tags(eks::tag_map(&tags))
-        .client_request_token(client_token());
+    let request =
+        (config::fill(job, group, aws.eks.create_nodegroup()).cluster_name(job.name()).nodegroup_name(&resource.name))
+            .node_role(&shape.role_arn)
+            .set_subnets(Some(shape.subnets.clone()))
+            .set_ami_type(stock.map(|stock| stock.ami_type.as_str().into()))
+            .set_release_version(group.release_version.clone())
+            .capacity_type(shape.capacity_type.into())
+            .set_instance_types((!shape.instance_types.is_empty()).then(|| shape.instance_types.clone()))
+            .launch_template(shape.publish(job).await?)
+            .scaling_config(scaling_config(sizes))
+            .set_tags(eks::tag_map(&tags))
+            .client_request_token(client_token());
     let created = job.edit(change, async {
         request.create(aws).await?;
         let live = live::wait_idle(job, &resource).await?;
@@ -92,12 +93,22 @@ pub(super) fn scaling_config(sizes: Sizes) -> NodegroupScalingConfig {
 }
 
 /// Gives a group that started empty its size, now that its hooks are in place.
-pub(super) async fn start(job: &Job, prepared: &Prepared, resource: &Resource, live: Option<&Nodegroup>, size: i32) -> Result<()> {
+pub(super) async fn start(
+    job: &Job,
+    prepared: &Prepared,
+    resource: &Resource,
+    live: Option<&Nodegroup>,
+    size: i32,
+) -> Result<()> {
     let stated = prepared.group.sizes();
-    let sizes = Sizes { desired: size.max(live.map_or(0, |live| live::sizes(live).desired)).max(stated.min).min(stated.max), ..stated };
+    let sizes = Sizes {
+        desired: size.max(live.map_or(0, |live| live::sizes(live).desired)).max(stated.min).min(stated.max),
+        ..stated
+    };
     let started = job.edit(resource.update().set("nodes", "launched once its hooks are in place"), async {
         if live.map(live::sizes) != Some(sizes) {
-            config::send(job, resource, job.aws.eks.update_nodegroup_config().scaling_config(scaling_config(sizes))).await?;
+            config::send(job, resource, job.aws.eks.update_nodegroup_config().scaling_config(scaling_config(sizes)))
+                .await?;
         }
         eks::write_tags(&job.aws, live.and_then(Nodegroup::nodegroup_arn), &TagEdit::removing(key::START)).await
     });

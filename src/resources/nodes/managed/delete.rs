@@ -11,15 +11,20 @@ use crate::identity::Part;
 use crate::plan::{Effect, Kind, Resource};
 use crate::resources::access::{Authorized, keeping_access};
 use crate::resources::nodes::pool::{Pool, node_of, require_drain};
-use crate::resources::nodes::scaling::members::Collection;
 use crate::resources::nodes::scaling::hooks;
+use crate::resources::nodes::scaling::members::Collection;
 use crate::resources::nodes::{Prepared, access_in_use};
 use crate::resources::{Inside, Job, Owned, eks, text};
 use crate::run::Run;
 use crate::wait::minutes;
 
 /// With `inside`, its nodes are drained first, and its terminate hooks have their time.
-pub(in crate::resources::nodes) async fn delete(run: &Run, inside: Option<&Inside>, group: &Owned, doomed: &[Owned]) -> Result<()> {
+pub(in crate::resources::nodes) async fn delete(
+    run: &Run,
+    inside: Option<&Inside>,
+    group: &Owned,
+    doomed: &[Owned],
+) -> Result<()> {
     let all = live::all(run).await?;
     let Some(live) = all.iter().find(|live| live.nodegroup_name() == Some(&group.id)) else { return Ok(()) };
     let deletion = remove(run, inside, &group.resource, live);
@@ -27,8 +32,11 @@ pub(in crate::resources::nodes) async fn delete(run: &Run, inside: Option<&Insid
     require_drain(run, &group.resource, live::sizes(live).desired)?;
 
     // EKS unmaps a role along with the last managed group that uses it.
-    let stays = |other: &&Nodegroup| !doomed.iter().any(|it| it.resource.kind == Kind::NodeGroup && other.nodegroup_name() == Some(&it.id));
-    let stays_mapped = run.claims().is_used(Kind::NodeGroup, role) || all.iter().filter(stays).any(|other| other.node_role() == Some(role));
+    let stays = |other: &&Nodegroup| {
+        !doomed.iter().any(|it| it.resource.kind == Kind::NodeGroup && other.nodegroup_name() == Some(&it.id))
+    };
+    let stays_mapped = run.claims().is_used(Kind::NodeGroup, role)
+        || all.iter().filter(stays).any(|other| other.node_role() == Some(role));
     let access = Part::node_access(role);
     let is_kept = run.claims().is_kept(&access);
     if !stays_mapped && (is_kept || access_in_use(run, doomed).await?.contains(&access)) {
@@ -39,13 +47,26 @@ pub(in crate::resources::nodes) async fn delete(run: &Run, inside: Option<&Insid
 }
 
 /// Deletes `live` now if it is broken and has no Ready node, which frees its name. Returns whether that is so.
-pub(super) async fn clear_if_useless(job: &Job, cluster: &Authorized, prepared: &Prepared, live: &Nodegroup) -> Result<bool> {
+pub(super) async fn clear_if_useless(
+    job: &Job,
+    cluster: &Authorized,
+    prepared: &Prepared,
+    live: &Nodegroup,
+) -> Result<bool> {
     if !live::is_broken(live) {
         return Ok(false);
     }
     let resource = Kind::NodeGroup.named(text(live.nodegroup_name()));
-    if let Some(scaling) = live::scaling_of(job, live).await?.filter(|_| live.status() != Some(&NodegroupStatus::Deleting)) {
-        let pool = Pool { run: job, kube: cluster.kube.as_ref(), resource: &resource, name: &scaling.name, held_for: Duration::ZERO };
+    if let Some(scaling) =
+        live::scaling_of(job, live).await?.filter(|_| live.status() != Some(&NodegroupStatus::Deleting))
+    {
+        let pool = Pool {
+            run: job,
+            kube: cluster.kube.as_ref(),
+            resource: &resource,
+            name: &scaling.name,
+            held_for: Duration::ZERO,
+        };
         let nodes = pool.nodes().await?;
         if scaling.staying().any(|instance| node_of(&nodes, instance).is_some_and(|node| node.ready)) {
             return Ok(false);
@@ -71,7 +92,9 @@ async fn remove(run: &Run, inside: Option<&Inside>, resource: &Resource, live: &
         if let Some(scaling) = live::scaling_of(run, live).await?.filter(|scaling| !scaling.is_deleting()) {
             match inside {
                 Some(inside) => {
-                    Pool { run, kube: inside.kube.as_ref(), resource, name: &scaling.name, held_for }.drain_all().await?;
+                    Pool { run, kube: inside.kube.as_ref(), resource, name: &scaling.name, held_for }
+                        .drain_all()
+                        .await?;
                     held_for = hooks::allowance(&hooks::live(aws, &scaling.name).await?);
                 }
                 None => hooks::delete_ours(aws, &scaling).await?,
@@ -81,7 +104,12 @@ async fn remove(run: &Run, inside: Option<&Inside>, resource: &Resource, live: &
             }
         }
         if live.status() != Some(&NodegroupStatus::Deleting) {
-            aws.eks.delete_nodegroup().cluster_name(&run.identity.cluster).nodegroup_name(&resource.name).delete(aws).await?;
+            aws.eks
+                .delete_nodegroup()
+                .cluster_name(&run.identity.cluster)
+                .nodegroup_name(&resource.name)
+                .delete(aws)
+                .await?;
         }
         wait_gone(run, resource, held_for, live.status() == Some(&NodegroupStatus::DeleteFailed)).await
     });

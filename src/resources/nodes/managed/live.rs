@@ -44,7 +44,8 @@ pub(in crate::resources::nodes) async fn generations(job: &Job, part: &Part) -> 
     if !job.live.as_ref().is_some_and(crate::resources::cluster::is_running) {
         return Ok(Vec::new());
     }
-    let mut ours: Vec<Nodegroup> = all(job).await?.iter().filter(|it| job.identity.owns(&eks::tags(it.tags()), part)).cloned().collect();
+    let mut ours: Vec<Nodegroup> =
+        all(job).await?.iter().filter(|it| job.identity.owns(&eks::tags(it.tags()), part)).cloned().collect();
     ours.sort_by_key(|live| Reverse(generation(live)));
     Ok(ours)
 }
@@ -55,15 +56,18 @@ pub(super) fn generation(live: &Nodegroup) -> u32 {
 
 pub(super) fn sizes(live: &Nodegroup) -> Sizes {
     let config = live.scaling_config();
-    let size = |member: fn(&aws_sdk_eks::types::NodegroupScalingConfig) -> Option<i32>| config.and_then(member).unwrap_or(0);
+    let size =
+        |member: fn(&aws_sdk_eks::types::NodegroupScalingConfig) -> Option<i32>| config.and_then(member).unwrap_or(0);
     Sizes { min: size(|it| it.min_size), desired: size(|it| it.desired_size), max: size(|it| it.max_size) }
 }
 
 /// Whether it can never serve again.
 pub(super) fn is_broken(live: &Nodegroup) -> bool {
     let mut issues = live.health().into_iter().flat_map(|health| health.issues());
-    matches!(live.status(), Some(NodegroupStatus::CreateFailed | NodegroupStatus::Deleting | NodegroupStatus::DeleteFailed))
-        || issues.any(|issue| issue.code() == Some(&NodegroupIssueCode::AutoScalingGroupNotFound))
+    matches!(
+        live.status(),
+        Some(NodegroupStatus::CreateFailed | NodegroupStatus::Deleting | NodegroupStatus::DeleteFailed)
+    ) || issues.any(|issue| issue.code() == Some(&NodegroupIssueCode::AutoScalingGroupNotFound))
 }
 
 pub(super) fn reasons(live: &Nodegroup) -> String {
@@ -101,7 +105,9 @@ pub(super) async fn wait_idle(run: &Run, resource: &Resource) -> Result<Nodegrou
                 );
                 return Err(eks::failed(resource, &what, &reasons(&live)).with_hint(hint));
             }
-            Some(live) if matches!(live.status(), Some(NodegroupStatus::Active | NodegroupStatus::Degraded)) => return Ok(live),
+            Some(live) if matches!(live.status(), Some(NodegroupStatus::Active | NodegroupStatus::Degraded)) => {
+                return Ok(live);
+            }
             live => wait.again(status(live.as_ref())).await?,
         }
     }
@@ -109,9 +115,13 @@ pub(super) async fn wait_idle(run: &Run, resource: &Resource) -> Result<Nodegrou
 
 /// The Auto Scaling group that EKS made for it, if it has yet.
 pub(super) async fn scaling_of(run: &Run, live: &Nodegroup) -> Result<Option<Scaling>> {
-    let Some(name) = live.resources().and_then(|made| made.auto_scaling_groups().first()?.name()) else { return Ok(None) };
+    let Some(name) = live.resources().and_then(|made| made.auto_scaling_groups().first()?.name()) else {
+        return Ok(None);
+    };
     // One list serves a whole plan. A run that applies must see what it has just made or waited for.
-    if run.is_planning() && let Some(found) = scaling::of_eks(run).await?.iter().find(|group| group.name == name) {
+    if run.is_planning()
+        && let Some(found) = scaling::of_eks(run).await?.iter().find(|group| group.name == name)
+    {
         return Ok(Some(found.clone()));
     }
     scaling::describe(&run.aws, name).await

@@ -27,7 +27,12 @@ use crate::resources::access::Authorized;
 use crate::resources::network::Network;
 use crate::resources::{Job, eks, text};
 
-pub(super) async fn ensure(job: &Job, network: &Network, cluster: &Authorized, prepared: &Prepared) -> Result<LaunchedGroup> {
+pub(super) async fn ensure(
+    job: &Job,
+    network: &Network,
+    cluster: &Authorized,
+    prepared: &Prepared,
+) -> Result<LaunchedGroup> {
     let group = &prepared.group;
     let generations = generations(job, &prepared.part).await?;
     let sound = || generations.iter().filter(|live| !live::is_broken(live));

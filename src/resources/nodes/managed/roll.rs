@@ -17,7 +17,14 @@ pub(super) fn template_of(live: &Nodegroup) -> Option<Reference<'_>> {
     template.id().zip(template.version())
 }
 
-pub(super) async fn ensure(job: &Job, pool: Pool<'_>, prepared: &Prepared, live: &Nodegroup, shape: &Shape, nodes: i32) -> Result<()> {
+pub(super) async fn ensure(
+    job: &Job,
+    pool: Pool<'_>,
+    prepared: &Prepared,
+    live: &Nodegroup,
+    shape: &Shape,
+    nodes: i32,
+) -> Result<()> {
     let (resource, in_use) = (pool.resource, template_of(live).unwrap_or_default());
     let mut change = resource.change(Action::Roll);
     let mut is_needed = false;
@@ -37,14 +44,20 @@ pub(super) async fn ensure(job: &Job, pool: Pool<'_>, prepared: &Prepared, live:
             None if job.options.upgrade => {
                 let newest = stock.newest_release(job).await?;
                 if newest.is_none() {
-                    job.warn(format!("AWS does not say which release is newest for {resource}; set its releaseVersion"));
+                    job.warn(format!(
+                        "AWS does not say which release is newest for {resource}; set its releaseVersion"
+                    ));
                 }
                 newest.or(live.release_version.clone())
             }
             // Left out, EKS would take the newest.
             None => live.release_version.clone(),
         };
-        change = change.diff("version", live.version(), Some(&job.version)).diff_stated("release", live.release_version(), release.as_ref());
+        change = change.diff("version", live.version(), Some(&job.version)).diff_stated(
+            "release",
+            live.release_version(),
+            release.as_ref(),
+        );
         request = request.version(&job.version).set_release_version(release);
     }
     if !is_needed && change.fields.is_empty() {

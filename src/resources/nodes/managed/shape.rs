@@ -31,7 +31,13 @@ pub(super) struct Shape {
 }
 
 impl Shape {
-    pub(super) async fn resolve(job: &Job, network: &Network, cluster: &Active, prepared: &Prepared, newest: Option<&Nodegroup>) -> Result<Self> {
+    pub(super) async fn resolve(
+        job: &Job,
+        network: &Network,
+        cluster: &Active,
+        prepared: &Prepared,
+        newest: Option<&Nodegroup>,
+    ) -> Result<Self> {
         let (group, given) = (&prepared.group, prepared.given_template.as_ref());
         let template = async {
             if let Some(given) = given {
@@ -88,11 +94,21 @@ impl Shape {
     /// Adds to `change` each fixed field in which `live` differs.
     pub(super) fn diff(&self, change: Change, live: &Nodegroup) -> Change {
         let word = |member: Option<&str>| Some(text(member));
-        let role = live.node_role().map(|arn| if principal_key(arn) == principal_key(&self.role_arn) { &self.role_arn } else { arn });
+        let role = live
+            .node_role()
+            .map(|arn| if principal_key(arn) == principal_key(&self.role_arn) { &self.role_arn } else { arn });
         let fields = [
-            ("instanceType", listed(live.instance_types()).filter(|_| !self.instance_types.is_empty()), listed(&self.instance_types)),
+            (
+                "instanceType",
+                listed(live.instance_types()).filter(|_| !self.instance_types.is_empty()),
+                listed(&self.instance_types),
+            ),
             ("capacityType", word(live.capacity_type().map(AsRef::as_ref)), word(Some(self.capacity_type))),
-            ("amiType", word(live.ami_type().map(AsRef::as_ref)), word(Some(self.stock.as_ref().map_or("CUSTOM", |it| &it.ami_type)))),
+            (
+                "amiType",
+                word(live.ami_type().map(AsRef::as_ref)),
+                word(Some(self.stock.as_ref().map_or("CUSTOM", |it| &it.ami_type))),
+            ),
             ("subnets", listed(live.subnets()), listed(&self.subnets)),
             ("role", word(role), word(Some(&self.role_arn))),
             ("launchTemplate", live.launch_template().and_then(|it| it.id.clone()), word(Some(self.template_id()))),

@@ -50,7 +50,8 @@ impl Pool<'_> {
     pub(in crate::resources::nodes) async fn drain_all(&self) -> Result<()> {
         let mut drained: Vec<String> = Vec::new();
         while let Some(group) = scaling::describe(&self.run.aws, self.name).await? {
-            let left: Vec<String> = group.staying().map(id).map(str::to_owned).filter(|id| !drained.contains(id)).collect();
+            let left: Vec<String> =
+                group.staying().map(id).map(str::to_owned).filter(|id| !drained.contains(id)).collect();
             if left.is_empty() {
                 break;
             }
@@ -63,7 +64,12 @@ impl Pool<'_> {
     /// Drains and ends `count` of `candidates`, and lowers the group's size by as many.
     ///
     /// Those that serve least go first: never joined, not Ready, or already cordoned.
-    pub(in crate::resources::nodes) async fn retire(&self, group: &Scaling, candidates: &[String], count: i32) -> Result<()> {
+    pub(in crate::resources::nodes) async fn retire(
+        &self,
+        group: &Scaling,
+        candidates: &[String],
+        count: i32,
+    ) -> Result<()> {
         let nodes = self.nodes().await?;
         let mut ranked: Vec<_> = group.staying().filter(|it| candidates.iter().any(|other| other == id(it))).collect();
         ranked.sort_by_key(|it| (node_of(&nodes, it).map(|node| (node.ready, !node.cordoned)), id(it)));
@@ -109,7 +115,11 @@ impl Pool<'_> {
     }
 
     /// Lifts the cordons of a stopped run from those of `group`'s nodes that are to stay after all.
-    pub(in crate::resources::nodes) async fn uncordon(&self, group: &Scaling, stays: impl Fn(&str) -> bool) -> Result<()> {
+    pub(in crate::resources::nodes) async fn uncordon(
+        &self,
+        group: &Scaling,
+        stays: impl Fn(&str) -> bool,
+    ) -> Result<()> {
         let Some(kube) = self.kube.filter(|_| group.staying().next().is_some()) else { return Ok(()) };
         let nodes = self.nodes().await?;
         let staying = group.staying().filter(|it| stays(id(it))).filter_map(|it| node_of(&nodes, it));

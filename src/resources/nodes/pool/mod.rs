@@ -41,7 +41,13 @@ impl Pool<'_> {
     pub(super) async fn nodes(&self) -> Result<Arc<Vec<Node>>> {
         let Some(kube) = self.kube else { return Ok(Arc::default()) };
         if self.run.is_planning() {
-            return Ok(self.run.peek("nodes", self.run.once("nodes", kube.nodes())).await?.as_deref().cloned().unwrap_or_default());
+            return Ok(self
+                .run
+                .peek("nodes", self.run.once("nodes", kube.nodes()))
+                .await?
+                .as_deref()
+                .cloned()
+                .unwrap_or_default());
         }
         kube.nodes().await
     }

@@ -33,7 +33,10 @@ impl Pool<'_> {
         counts: impl Fn(&Instance, Option<&Node>) -> bool,
     ) -> Result<usize> {
         let mut wait = self.run.wait(self.resource, "did not get its nodes Ready", minutes(25) + self.held_for);
-        wait.advise(format!("`eksup status --name {}` looks for the cause; the same command resumes", self.run.identity.cluster));
+        wait.advise(format!(
+            "`eksup status --name {}` looks for the cause; the same command resumes",
+            self.run.identity.cluster
+        ));
         let (mut failure, mut look) = (None, 0);
         loop {
             look += 1;
@@ -77,7 +80,8 @@ impl Pool<'_> {
         let aws = &self.run.aws;
         let request = aws.autoscaling.describe_scaling_activities().auto_scaling_group_name(self.name).max_records(1);
         let latest = request.find(aws).await?.and_then(|reply| reply.activities?.into_iter().next());
-        let failed = latest.filter(|it| it.status_code().is_some_and(|code| matches!(code.as_str(), "Failed" | "Cancelled")));
+        let failed =
+            latest.filter(|it| it.status_code().is_some_and(|code| matches!(code.as_str(), "Failed" | "Cancelled")));
         Ok(failed.and_then(|activity| activity.status_message))
     }
 }

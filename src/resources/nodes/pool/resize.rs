@@ -16,7 +16,12 @@ pub(in crate::resources::nodes) struct Resize {
 
 impl Resize {
     /// Refuses a shrink that was not allowed, and notes a `desiredCapacity` that has no say.
-    pub(in crate::resources::nodes) fn new(job: &Job, prepared: &Prepared, resource: &Resource, old: Sizes) -> Result<Self> {
+    pub(in crate::resources::nodes) fn new(
+        job: &Job,
+        prepared: &Prepared,
+        resource: &Resource,
+        old: Sizes,
+    ) -> Result<Self> {
         let stated = prepared.group.sizes();
         let new = Sizes { desired: old.desired.max(stated.min).min(stated.max), ..stated };
         let resize = Self { old, new };

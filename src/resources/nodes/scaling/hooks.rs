@@ -106,7 +106,8 @@ pub(in crate::resources::nodes) fn record(group: &Group) -> (&'static str, Recor
 
 /// For the create call, so that the first instance meets them. An empty list is left out.
 pub(in crate::resources::nodes) fn specifications(hooks: &[Hook]) -> Option<Vec<LifecycleHookSpecification>> {
-    (!hooks.is_empty()).then(|| hooks.iter().map(|hook| filled!(LifecycleHookSpecification::builder(), hook).build()).collect())
+    (!hooks.is_empty())
+        .then(|| hooks.iter().map(|hook| filled!(LifecycleHookSpecification::builder(), hook).build()).collect())
 }
 
 /// How long `hooks` may hold an instance that nothing releases.
@@ -115,7 +116,8 @@ pub(in crate::resources::nodes) fn allowance(hooks: &[Hook]) -> Duration {
 }
 
 pub(in crate::resources::nodes) fn warn_of_abandon(job: &Job, resource: &Resource, group: &Group) {
-    for hook in wanted(group).iter().filter(|hook| hook.is_for_launch() && hook.result == HookResult::Abandon.as_str()) {
+    for hook in wanted(group).iter().filter(|hook| hook.is_for_launch() && hook.result == HookResult::Abandon.as_str())
+    {
         job.warn(format!(
             "launch hook \"{}\" of {resource} defaults to ABANDON: unless something of yours completes it, \
              each new instance is ended after {}s",
@@ -130,7 +132,12 @@ pub(in crate::resources::nodes) async fn live(aws: &Aws, group: &str) -> Result<
 }
 
 async fn delete(aws: &Aws, group: &str, hook: &Hook) -> Result<()> {
-    aws.autoscaling.delete_lifecycle_hook().auto_scaling_group_name(group).lifecycle_hook_name(&hook.name).delete(aws).await
+    aws.autoscaling
+        .delete_lifecycle_hook()
+        .auto_scaling_group_name(group)
+        .lifecycle_hook_name(&hook.name)
+        .delete(aws)
+        .await
 }
 
 /// Deletes those on record, which releases any instance that they hold.
@@ -147,7 +154,12 @@ pub(in crate::resources::nodes) async fn delete_ours(aws: &Aws, scaling: &Scalin
     Ok(())
 }
 
-pub(in crate::resources::nodes) async fn ensure(job: &Job, resource: &Resource, scaling: &Scaling, group: &Group) -> Result<()> {
+pub(in crate::resources::nodes) async fn ensure(
+    job: &Job,
+    resource: &Resource,
+    scaling: &Scaling,
+    group: &Group,
+) -> Result<()> {
     let (aws, wanted) = (&job.aws, wanted(group));
     if wanted.is_empty() && !scaling.tags.contains_key(key::HOOKS) {
         return Ok(());
@@ -178,7 +190,9 @@ pub(in crate::resources::nodes) async fn ensure(job: &Job, resource: &Resource, 
             delete(aws, &scaling.name, hook).await?;
         }
         for hook in put {
-            filled!(aws.autoscaling.put_lifecycle_hook().auto_scaling_group_name(&scaling.name), hook).write(aws).await?;
+            filled!(aws.autoscaling.put_lifecycle_hook().auto_scaling_group_name(&scaling.name), hook)
+                .write(aws)
+                .await?;
         }
         Ok(())
     })

@@ -45,13 +45,21 @@ impl Collection {
 
     fn live(self, group: &Scaling) -> BTreeSet<String> {
         match self {
-            Self::Suspended => group.live.suspended_processes().iter().filter_map(|it| it.process_name.clone()).collect(),
+            Self::Suspended => {
+                group.live.suspended_processes().iter().filter_map(|it| it.process_name.clone()).collect()
+            }
             Self::Metrics => group.live.enabled_metrics().iter().filter_map(|it| it.metric.clone()).collect(),
             Self::TargetGroups => group.live.target_group_arns().iter().cloned().collect(),
         }
     }
 
-    pub(in crate::resources::nodes) async fn ensure(self, job: &Job, resource: &Resource, scaling: &Scaling, group: &Group) -> Result<()> {
+    pub(in crate::resources::nodes) async fn ensure(
+        self,
+        job: &Job,
+        resource: &Resource,
+        scaling: &Scaling,
+        group: &Group,
+    ) -> Result<()> {
         let ((label, key), wanted) = (self.names(), self.wanted(group));
         let (ours, mut live) = (Record::read(&scaling.tags, key), self.live(scaling));
         live.retain(|member| wanted.contains(member) || ours.contains(member));
@@ -64,7 +72,13 @@ impl Collection {
     }
 
     /// An empty list makes no call: to AWS it would mean all.
-    pub(in crate::resources::nodes) async fn set(self, aws: &Aws, group: &str, members: Vec<String>, on: bool) -> Result<()> {
+    pub(in crate::resources::nodes) async fn set(
+        self,
+        aws: &Aws,
+        group: &str,
+        members: Vec<String>,
+        on: bool,
+    ) -> Result<()> {
         let client = &aws.autoscaling;
         // The calls for target groups take ten at a time.
         for members in members.chunks(10) {
@@ -79,7 +93,9 @@ impl Collection {
                 (Self::Metrics, true) => send!(client.enable_metrics_collection().granularity("1Minute"), set_metrics),
                 (Self::Metrics, false) => send!(client.disable_metrics_collection(), set_metrics),
                 (Self::TargetGroups, true) => send!(client.attach_load_balancer_target_groups(), set_target_group_arns),
-                (Self::TargetGroups, false) => send!(client.detach_load_balancer_target_groups(), set_target_group_arns),
+                (Self::TargetGroups, false) => {
+                    send!(client.detach_load_balancer_target_groups(), set_target_group_arns)
+                }
             }?;
         }
         Ok(())

@@ -40,7 +40,11 @@ impl Scaling {
 
     pub(super) fn sizes(&self) -> Sizes {
         let size = |size: Option<i32>| size.unwrap_or_default();
-        Sizes { min: size(self.live.min_size()), desired: size(self.live.desired_capacity()), max: size(self.live.max_size()) }
+        Sizes {
+            min: size(self.live.min_size()),
+            desired: size(self.live.desired_capacity()),
+            max: size(self.live.max_size()),
+        }
     }
 
     /// The instances that are not on their way out.

@@ -25,7 +25,9 @@ pub(in crate::resources::nodes) fn wanted(job: &Job, prepared: &Prepared) -> Res
     if group.propagate_asg_tags == Some(true) {
         let template = |kind: &str, key: &str| format!("{AUTOSCALER}node-template/{kind}/{key}");
         tags.extend(group.labels.iter().map(|(key, value)| (template("label", key), value.clone())));
-        tags.extend(group.taints.iter().map(|it| (template("taint", &it.key), format!("{}:{}", it.value, it.effect()))));
+        tags.extend(
+            group.taints.iter().map(|it| (template("taint", &it.key), format!("{}:{}", it.value, it.effect()))),
+        );
     }
     let discovery = [(format!("{AUTOSCALER}enabled"), "true"), (format!("{AUTOSCALER}{}", job.name()), "owned")];
     match prepared.kind {
@@ -55,7 +57,9 @@ fn reaches_instances(key: &str) -> bool {
 }
 
 pub(in crate::resources::nodes) fn list(group: &str, tags: &Tags) -> Option<Vec<Tag>> {
-    let tag = |(key, value): (&String, &String)| named(group, key).value(value).propagate_at_launch(reaches_instances(key)).build();
+    let tag = |(key, value): (&String, &String)| {
+        named(group, key).value(value).propagate_at_launch(reaches_instances(key)).build()
+    };
     Some(tags.iter().map(tag).collect())
 }
 
@@ -74,7 +78,12 @@ pub(in crate::resources::nodes) async fn write(aws: &Aws, group: &str, edit: &Ta
     Ok(())
 }
 
-pub(in crate::resources::nodes) async fn ensure(job: &Job, resource: &Resource, group: &Scaling, wanted: &Tags) -> Result<()> {
+pub(in crate::resources::nodes) async fn ensure(
+    job: &Job,
+    resource: &Resource,
+    group: &Scaling,
+    wanted: &Tags,
+) -> Result<()> {
     let edit = TagEdit::between(&group.tags, wanted);
     job.edit(resource.update().retag(&group.tags, &edit), async {
         // Instances come first, so that a stopped run still sees the difference.

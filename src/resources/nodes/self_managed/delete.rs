@@ -38,7 +38,12 @@ pub(in crate::resources::nodes) async fn delete(run: &Run, inside: Option<&Insid
                 pool.drain_all().await?;
                 empty_through_hooks(pool).await?;
             }
-            aws.autoscaling.delete_auto_scaling_group().auto_scaling_group_name(&group.id).force_delete(true).delete(aws).await?;
+            aws.autoscaling
+                .delete_auto_scaling_group()
+                .auto_scaling_group_name(&group.id)
+                .force_delete(true)
+                .delete(aws)
+                .await?;
         }
         wait_gone(pool).await
     });

@@ -10,7 +10,10 @@ use crate::resources::nodes::scaling::{Scaling, tags};
 use crate::spec::file::{Group, TaintEntry};
 
 pub(super) fn records(group: &Group) -> [(&'static str, Record); 2] {
-    [(key::LABELS, Record::of(group.labels.keys())), (key::TAINTS, Record::of(group.taints.iter().map(TaintEntry::text)))]
+    [
+        (key::LABELS, Record::of(group.labels.keys())),
+        (key::TAINTS, Record::of(group.taints.iter().map(TaintEntry::text))),
+    ]
 }
 
 /// What a Node needs. A taint is added only when it is new to the file, since agents lift start-up taints.
@@ -20,7 +23,9 @@ fn edit_for(node: &Node, recorded: &Tags, group: &Group) -> NodeEdit {
     let gone = node.labels.keys().filter(|key| labels.contains(key) && !group.labels.contains_key(*key));
     let changed = group.labels.iter().filter(|(key, value)| node.labels.get(*key) != Some(value));
     NodeEdit {
-        labels: (gone.map(|key| (key.clone(), None))).chain(changed.map(|(key, value)| (key.clone(), Some(value.clone())))).collect(),
+        labels: (gone.map(|key| (key.clone(), None)))
+            .chain(changed.map(|(key, value)| (key.clone(), Some(value.clone()))))
+            .collect(),
         add_taints: wanted.iter().filter(|it| !taints.contains(it) && !node.taints.contains(it)).cloned().collect(),
         remove_taints: node.taints.iter().filter(|it| taints.contains(it) && !wanted.contains(it)).cloned().collect(),
     }
@@ -45,7 +50,11 @@ impl Edit {
             for (key, value) in &edit.labels {
                 change = change.diff(&format!("label {key}"), node.labels.get(key), value.as_ref());
             }
-            change = change.diff_set("taint", &edit.remove_taints.into_iter().collect(), &edit.add_taints.into_iter().collect());
+            change = change.diff_set(
+                "taint",
+                &edit.remove_taints.into_iter().collect(),
+                &edit.add_taints.into_iter().collect(),
+            );
         }
         change.fields.sort_by_key(|field| (field.name.clone(), field.new.clone(), field.old.clone()));
         change.fields.dedup();
@@ -72,7 +81,11 @@ impl Edit {
         let (before, after) = TagEdit::around(&live.tags, &[labels]);
         let recorded = TagEdit::recording(&live.tags, &[taints]);
         let edits = [before, after, recorded];
-        let change = if change.is_noop() { edits.iter().fold(change, |change, edit| change.retag(&live.tags, edit)) } else { change };
+        let change = if change.is_noop() {
+            edits.iter().fold(change, |change, edit| change.retag(&live.tags, edit))
+        } else {
+            change
+        };
         let written = job.edit(change, async {
             let [before, after, recorded] = &edits;
             tags::write(&job.aws, pool.name, before).await?;

@@ -5,8 +5,8 @@ mod marks;
 mod roll;
 mod settings;
 
-pub(crate) use delete::list;
 pub(super) use delete::delete;
+pub(crate) use delete::list;
 use roll::{Staleness, Surge};
 use settings::Settings;
 
@@ -25,7 +25,12 @@ use crate::resources::access::Authorized;
 use crate::resources::network::Network;
 use crate::resources::{Job, text};
 
-pub(super) async fn ensure(job: &Job, network: &Network, cluster: &Authorized, prepared: &Prepared) -> Result<LaunchedGroup> {
+pub(super) async fn ensure(
+    job: &Job,
+    network: &Network,
+    cluster: &Authorized,
+    prepared: &Prepared,
+) -> Result<LaunchedGroup> {
     let (group, name) = (&prepared.group, job.identity.name(&prepared.part));
     let resource = Kind::SelfManagedGroup.named(&group.name);
     let held_for = hooks::allowance(&hooks::wanted(group));
@@ -33,11 +38,8 @@ pub(super) async fn ensure(job: &Job, network: &Network, cluster: &Authorized, p
     job.claims().uses(Kind::SelfManagedGroup, &name);
     hooks::warn_of_abandon(job, &resource, group);
 
-    let (ours, mut history, security_groups) = futures::try_join!(
-        all(job),
-        History::read(job, prepared),
-        security::ensure(job, network, cluster, prepared),
-    )?;
+    let (ours, mut history, security_groups) =
+        futures::try_join!(all(job), History::read(job, prepared), security::ensure(job, network, cluster, prepared),)?;
     let found = ours.iter().find(|live| live.name == name && job.identity.owns(&live.tags, &prepared.part));
     let live = found.filter(|live| !live.is_deleting());
     let was = live.map(Settings::of);
@@ -58,7 +60,8 @@ pub(super) async fn ensure(job: &Job, network: &Network, cluster: &Authorized, p
         Some(live) => Box::pin(update(job, pool, prepared, live, &wanted, (&history, &draft))).await?,
         None => Box::pin(create(job, pool, prepared, &wanted, found.is_some())).await?,
     }
-    let launched = job.settle(async { Ok((pool.wait_ready().await?, pool.describe().await?.live.auto_scaling_group_arn)) });
+    let launched =
+        job.settle(async { Ok((pool.wait_ready().await?, pool.describe().await?.live.auto_scaling_group_arn)) });
     let (nodes, arn) = launched.await?.unwrap_or_default();
     Ok(LaunchedGroup {
         name: group.name.clone(),
@@ -77,7 +80,13 @@ fn wanted_tags(job: &Job, prepared: &Prepared) -> Result<Tags> {
 }
 
 /// `follows_deletion` says that a group of ours by this name is still being deleted.
-async fn create(job: &Job, pool: Pool<'_>, prepared: &Prepared, wanted: &Settings, follows_deletion: bool) -> Result<()> {
+async fn create(
+    job: &Job,
+    pool: Pool<'_>,
+    prepared: &Prepared,
+    wanted: &Settings,
+    follows_deletion: bool,
+) -> Result<()> {
     let (aws, group, resource) = (&job.aws, &prepared.group, pool.resource);
     let check_name = async {
         let live = scaling::describe(aws, pool.name).await?;
@@ -90,11 +99,14 @@ async fn create(job: &Job, pool: Pool<'_>, prepared: &Prepared, wanted: &Setting
     let mut tags = wanted_tags(job, prepared)?;
     let records = [Collection::Suspended, Collection::Metrics, Collection::TargetGroups].map(|it| it.record(group));
     let records = records.into_iter().chain(marks::records(group)).chain([hooks::record(group)]);
-    tags.extend(records.filter(|(_, record)| !record.is_empty()).map(|(key, record)| (key.to_owned(), record.to_string())));
-    let request = (wanted.creation(aws, pool.name).min_size(sizes.min).desired_capacity(sizes.desired).max_size(sizes.max))
-        .set_lifecycle_hook_specification_list(hooks::specifications(&hooks))
-        .set_target_group_arns((!group.target_group_arns.is_empty()).then(|| group.target_group_arns.clone()))
-        .set_tags(tags::list(pool.name, &tags));
+    tags.extend(
+        records.filter(|(_, record)| !record.is_empty()).map(|(key, record)| (key.to_owned(), record.to_string())),
+    );
+    let request =
+        (wanted.creation(aws, pool.name).min_size(sizes.min).desired_capacity(sizes.desired).max_size(sizes.max))
+            .set_lifecycle_hook_specification_list(hooks::specifications(&hooks))
+            .set_target_group_arns((!group.target_group_arns.is_empty()).then(|| group.target_group_arns.clone()))
+            .set_tags(tags::list(pool.name, &tags));
     let change = (resource.create().set("instanceType", prepared.machine.types.join(", ")))
         .set("size", format!("{} to {}", sizes.min, sizes.max))
         .costing(Effect::Launches { nodes: sizes.desired });
@@ -140,7 +152,8 @@ async fn update(
     let repoint = || wanted.update(&job.aws, pool.name).write(&job.aws);
     if stale > 0 || surge.is_some() || history.is_outdated(job, was.template(), draft) || was.is_narrowed_by(wanted) {
         require_drain(job, resource, stale)?;
-        let blocker = ["Launch", "Terminate"].into_iter().find(|it| group.asg_suspend_processes.iter().any(|own| own == it));
+        let blocker =
+            ["Launch", "Terminate"].into_iter().find(|it| group.asg_suspend_processes.iter().any(|own| own == it));
         if let Some(process) = blocker.filter(|_| stale > 0) {
             let message = format!("nodes cannot be rolled while {process} is suspended");
             job.refuse_at(&prepared.field("asgSuspendProcesses"), message, "take it out for this run")?;
@@ -150,7 +163,11 @@ async fn update(
         let roll = roll::roll(pool, group, &staleness, async { repoint().await.map(drop) });
         job.edit(change.costing(Effect::Rolls { nodes: stale }), roll).await?;
     } else {
-        let change = was.diff(resource.update(), wanted).diff("templateVersion", Some(was.template().1), Some(wanted.template().1));
+        let change = was.diff(resource.update(), wanted).diff(
+            "templateVersion",
+            Some(was.template().1),
+            Some(wanted.template().1),
+        );
         job.edit(change, async { repoint().await }).await?;
     }
     live.staying().filter_map(roll::template_of).for_each(|it| history.warn_if_behind(job, resource, it, draft));
@@ -160,7 +177,8 @@ async fn update(
 
 async fn apply_sizes(pool: Pool<'_>, resize: Resize) -> Result<()> {
     let aws = &pool.run.aws;
-    let request = || aws.autoscaling.update_auto_scaling_group().auto_scaling_group_name(pool.name).min_size(resize.new.min);
+    let request =
+        || aws.autoscaling.update_auto_scaling_group().auto_scaling_group_name(pool.name).min_size(resize.new.min);
     if resize.shrinks() {
         request().write(aws).await?;
         pool.shrink_to(resize.new.max).await?;

@@ -33,7 +33,11 @@ impl Surge {
     pub(super) fn recorded(group: &Scaling) -> Option<Self> {
         let words = group.tags.get(key::SURGE)?;
         let get = |key: &str| words.split(' ').find_map(|word| word.strip_prefix(key)?.strip_prefix('='));
-        Some(Self { desired: get("desired")?.parse().ok()?, max: get("max")?.parse().ok()?, rebalanced: get("rebalanced")?.parse().ok()? })
+        Some(Self {
+            desired: get("desired")?.parse().ok()?,
+            max: get("max")?.parse().ok()?,
+            rebalanced: get("rebalanced")?.parse().ok()?,
+        })
     }
 
     pub(super) fn undone(self, live: Sizes) -> Sizes {
@@ -67,13 +71,22 @@ pub(super) fn template_of(instance: &Instance) -> Option<Reference<'_>> {
 }
 
 impl<'a> Staleness<'a> {
-    pub(super) async fn read(job: &'a Job, live: &Scaling, wanted: &'a Settings, history: &'a History, draft: &'a Draft) -> Result<Self> {
+    pub(super) async fn read(
+        job: &'a Job,
+        live: &Scaling,
+        wanted: &'a Settings,
+        history: &'a History,
+        draft: &'a Draft,
+    ) -> Result<Self> {
         let mut misplaced = BTreeSet::new();
         // The subnets change only under a surge, so there is nothing to find at any other time.
         if Surge::recorded(live).is_some() || Settings::of(live).is_narrowed_by(wanted) {
             for ids in live.staying().map(id).collect::<Vec<_>>().chunks(100) {
-                let found = aws_sdk_ec2::types::Instance::search(&job.aws, vec![ec2::filter("instance-id", ids)]).await?;
-                let is_placed = |it: &&aws_sdk_ec2::types::Instance| it.subnet_id.as_ref().is_none_or(|id| wanted.subnets.contains(id));
+                let found =
+                    aws_sdk_ec2::types::Instance::search(&job.aws, vec![ec2::filter("instance-id", ids)]).await?;
+                let is_placed = |it: &&aws_sdk_ec2::types::Instance| {
+                    it.subnet_id.as_ref().is_none_or(|id| wanted.subnets.contains(id))
+                };
                 misplaced.extend(found.iter().filter(|it| !is_placed(it)).map(Object::id));
             }
         }
@@ -81,11 +94,17 @@ impl<'a> Staleness<'a> {
     }
 
     fn has_old_template(&self, instance: &Instance) -> bool {
-        template_of(instance).is_none_or(|it| it != self.wanted.template() && self.history.is_outdated(self.job, it, self.draft))
+        template_of(instance)
+            .is_none_or(|it| it != self.wanted.template() && self.history.is_outdated(self.job, it, self.draft))
     }
 
     fn is_stale(&self, instance: &Instance) -> bool {
-        let in_mix = self.wanted.mix.as_ref().zip(instance.instance_type.as_ref()).is_none_or(|(mix, name)| mix.types.contains(name));
+        let in_mix = self
+            .wanted
+            .mix
+            .as_ref()
+            .zip(instance.instance_type.as_ref())
+            .is_none_or(|(mix, name)| mix.types.contains(name));
         self.has_old_template(instance) || !in_mix || self.misplaced.contains(id(instance))
     }
 
@@ -106,7 +125,12 @@ fn step(group: &Group, size: i32) -> i32 {
 }
 
 /// `repoint` makes the group launch what the file describes.
-pub(super) async fn roll(pool: Pool<'_>, group: &Group, staleness: &Staleness<'_>, repoint: impl Future<Output = Result<()>>) -> Result<()> {
+pub(super) async fn roll(
+    pool: Pool<'_>,
+    group: &Group,
+    staleness: &Staleness<'_>,
+    repoint: impl Future<Output = Result<()>>,
+) -> Result<()> {
     let (aws, live) = (&pool.run.aws, pool.describe().await?);
     let recorded = Surge::recorded(&live);
     if recorded.is_none() && live.sizes().desired == 0 && live.staying().next().is_none() {
@@ -144,7 +168,8 @@ pub(super) async fn roll(pool: Pool<'_>, group: &Group, staleness: &Staleness<'_
             resize(size, sizes.max.max(size)).await?;
         }
         let need = |live: &Scaling| size.min(live.sizes().desired) - count(staleness.of(live));
-        pool.wait_for(need, |instance, node| !staleness.is_stale(instance) && !node.is_some_and(|node| node.cordoned)).await?;
+        pool.wait_for(need, |instance, node| !staleness.is_stale(instance) && !node.is_some_and(|node| node.cordoned))
+            .await?;
         let live = pool.describe().await?;
         // If an autoscaler took the spare nodes back meanwhile, there is no room to drain into.
         let spare = (live.sizes().desired - surge.desired).min(batch);

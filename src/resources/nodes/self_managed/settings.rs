@@ -62,7 +62,11 @@ impl Settings {
         Self {
             template_id: text(template.and_then(|it| it.launch_template_id())),
             version: text(template.and_then(|it| it.version())),
-            subnets: text(live.vpc_zone_identifier()).split(',').map(|id| id.trim().to_owned()).filter(|id| !id.is_empty()).collect(),
+            subnets: text(live.vpc_zone_identifier())
+                .split(',')
+                .map(|id| id.trim().to_owned())
+                .filter(|id| !id.is_empty())
+                .collect(),
             mix: policy.map(|policy| Mix::new(types.collect(), policy.instances_distribution().unwrap_or(&none))),
             rebalances: live.capacity_rebalance() == Some(true),
             protects: live.new_instances_protected_from_scale_in() == Some(true),
@@ -99,7 +103,8 @@ impl Settings {
     /// Whether `new` rules out a subnet or an instance type that nodes may be using.
     pub(super) fn is_narrowed_by(&self, new: &Self) -> bool {
         let loses_type = |(old, new): (&Mix, &Mix)| old.types.iter().any(|name| !new.types.contains(name));
-        self.subnets.iter().any(|id| !new.subnets.contains(id)) || self.mix.as_ref().zip(new.mix.as_ref()).is_some_and(loses_type)
+        self.subnets.iter().any(|id| !new.subnets.contains(id))
+            || self.mix.as_ref().zip(new.mix.as_ref()).is_some_and(loses_type)
     }
 
     fn fields(&self) -> Tags {
@@ -126,7 +131,8 @@ impl Settings {
 
     /// A group names its template either directly or in its mix. In an update, an empty price clears the old one.
     fn launch(&self, no_price: Option<String>) -> (Option<LaunchTemplateSpecification>, Option<MixedInstancesPolicy>) {
-        let template = LaunchTemplateSpecification::builder().launch_template_id(&self.template_id).version(&self.version).build();
+        let template =
+            LaunchTemplateSpecification::builder().launch_template_id(&self.template_id).version(&self.version).build();
         let Some(mix) = &self.mix else { return (Some(template), None) };
         let overrides = mix.types.iter().map(|name| LaunchTemplateOverrides::builder().instance_type(name).build());
         let distribution = InstancesDistribution::builder()
@@ -135,8 +141,10 @@ impl Settings {
             .spot_allocation_strategy(&mix.strategy)
             .set_spot_instance_pools(mix.pools)
             .set_spot_max_price(mix.max_price.map(|price| price.to_string()).or(no_price));
-        let mixed = LaunchTemplate::builder().launch_template_specification(template).set_overrides(Some(overrides.collect()));
-        let policy = MixedInstancesPolicy::builder().launch_template(mixed.build()).instances_distribution(distribution.build());
+        let mixed =
+            LaunchTemplate::builder().launch_template_specification(template).set_overrides(Some(overrides.collect()));
+        let policy =
+            MixedInstancesPolicy::builder().launch_template(mixed.build()).instances_distribution(distribution.build());
         (None, Some(policy.build()))
     }
 

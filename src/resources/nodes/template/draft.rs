@@ -45,7 +45,10 @@ macro_rules! fields {
         let named = [
             (IMAGE, data.image_id().map(str::to_owned)),
             ("instanceType", data.instance_type().map(ToString::to_string)),
-            ("instanceProfile", data.iam_instance_profile().and_then(|it| it.arn()).map(|arn| arn_name(arn).to_owned())),
+            (
+                "instanceProfile",
+                data.iam_instance_profile().and_then(|it| it.arn()).map(|arn| arn_name(arn).to_owned()),
+            ),
             ("keyPair", data.key_name().map(str::to_owned)),
             ("securityGroups", listed(groups)),
             ("metadataTokens", metadata.and_then(|it| it.http_tokens()).map(ToString::to_string)),
@@ -66,7 +69,10 @@ macro_rules! fields {
                 ebs.kms_key_id().map(str::to_owned),
                 ebs.snapshot_id().map(str::to_owned),
             ];
-            fields.insert(format!("volume {}", text(device)), traits.into_iter().flatten().collect::<Vec<_>>().join(", "));
+            fields.insert(
+                format!("volume {}", text(device)),
+                traits.into_iter().flatten().collect::<Vec<_>>().join(", "),
+            );
         }
         fields
     }};
@@ -98,9 +104,12 @@ impl Draft {
         // A self-managed group's labels and taints reach its nodes in place, and new ones through the template.
         let rendered = match kind {
             GroupKind::Managed => boot_data.clone(),
-            GroupKind::SelfManaged => {
-                self::boot_data(job, cluster, prepared, &Group { labels: Tags::new(), taints: Vec::new(), ..group.clone() })?
-            }
+            GroupKind::SelfManaged => self::boot_data(
+                job,
+                cluster,
+                prepared,
+                &Group { labels: Tags::new(), taints: Vec::new(), ..group.clone() },
+            )?,
         };
         let (fields, boot) = (fields!(&data), stamp::boot_settings(group));
         let stamp = Stamp {
@@ -124,7 +133,12 @@ fn boot_data(job: &Job, cluster: &Active, prepared: &Prepared, group: &Group) ->
             certificate_authority: &cluster.certificate_authority,
             service_cidr: &cluster.service_cidr,
         },
-        false => Join { name: job.name(), endpoint: &endpoint, certificate_authority: &authority, service_cidr: "10.100.0.0/16" },
+        false => Join {
+            name: job.name(),
+            endpoint: &endpoint,
+            certificate_authority: &authority,
+            service_cidr: "10.100.0.0/16",
+        },
     };
     let data = userdata::render(group, prepared.kind, &join)?;
     if data.as_ref().is_some_and(|data| data.len() > userdata::MAX_BYTES) {
@@ -159,20 +173,32 @@ fn request(
             .build()
     });
     let tagged = ["instance", "volume", "network-interface"].map(|kind| {
-        LaunchTemplateTagSpecificationRequest::builder().resource_type(kind.into()).set_tags(ec2::tag_list(tags)).build()
+        LaunchTemplateTagSpecificationRequest::builder()
+            .resource_type(kind.into())
+            .set_tags(ec2::tag_list(tags))
+            .build()
     });
     // A managed group and a mix name their types themselves.
     let has_type = prepared.kind == GroupKind::SelfManaged && group.instances_distribution.is_none();
     let profile = prepared.profile_arn.as_ref();
     RequestLaunchTemplateData::builder()
         .set_instance_type(machine.types.first().filter(|_| has_type).map(|name| name.as_str().into()))
-        .set_iam_instance_profile(profile.map(|arn| LaunchTemplateIamInstanceProfileSpecificationRequest::builder().arn(arn).build()))
+        .set_iam_instance_profile(
+            profile.map(|arn| LaunchTemplateIamInstanceProfileSpecificationRequest::builder().arn(arn).build()),
+        )
         .set_key_name(prepared.key_pair.clone())
         .set_block_device_mappings(Some(volumes.collect()))
         .metadata_options(metadata.build())
-        .set_monitoring(group.enable_detailed_monitoring.map(|on| LaunchTemplatesMonitoringRequest::builder().enabled(on).build()))
+        .set_monitoring(
+            group.enable_detailed_monitoring.map(|on| LaunchTemplatesMonitoringRequest::builder().enabled(on).build()),
+        )
         .set_ebs_optimized(group.ebs_optimized)
-        .set_placement(prepared.placement_group.as_ref().map(|name| LaunchTemplatePlacementRequest::builder().group_name(name).build()))
+        .set_placement(
+            prepared
+                .placement_group
+                .as_ref()
+                .map(|name| LaunchTemplatePlacementRequest::builder().group_name(name).build()),
+        )
         .set_network_interfaces((machine.adapters > 0).then(|| adapters.collect()))
         // Groups go on the instance or on its interfaces, never both.
         .set_security_group_ids((machine.adapters == 0).then(|| security_groups.clone()))
@@ -189,5 +215,8 @@ fn volume(entry: &VolumeEntry) -> LaunchTemplateBlockDeviceMappingRequest {
         .set_throughput(entry.volume_throughput)
         .set_snapshot_id(entry.snapshot_id.clone())
         .delete_on_termination(true);
-    LaunchTemplateBlockDeviceMappingRequest::builder().set_device_name(entry.volume_name.clone()).ebs(ebs.build()).build()
+    LaunchTemplateBlockDeviceMappingRequest::builder()
+        .set_device_name(entry.volume_name.clone())
+        .ebs(ebs.build())
+        .build()
 }

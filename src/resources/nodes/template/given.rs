@@ -16,7 +16,12 @@ pub(in crate::resources::nodes) struct Given {
 }
 
 impl Given {
-    pub(in crate::resources::nodes) async fn read(job: &Job, group: &Group, part: &Part, path: &str) -> Result<Option<Self>> {
+    pub(in crate::resources::nodes) async fn read(
+        job: &Job,
+        group: &Group,
+        part: &Part,
+        path: &str,
+    ) -> Result<Option<Self>> {
         let Some(template) = &group.launch_template else { return Ok(None) };
         let (id, field) = (&template.id, format!("{path}.launchTemplate"));
         // The default version moves, so a live group follows it only under --upgrade.

@@ -26,7 +26,8 @@ pub(super) struct Stamp {
 impl Stamp {
     pub(super) fn parse(description: &str) -> Option<Self> {
         let words = description.strip_prefix("eksup ")?;
-        let get = |key: &str| words.split(' ').find_map(|word| word.strip_prefix(key)?.strip_prefix('=')).map(str::to_owned);
+        let get =
+            |key: &str| words.split(' ').find_map(|word| word.strip_prefix(key)?.strip_prefix('=')).map(str::to_owned);
         Some(Self {
             restart: get("restart")?,
             boot: get("boot")?,
@@ -55,7 +56,9 @@ fn canonical(value: Value) -> Option<String> {
         Value::Null => {}
         Value::Array(items) => members.extend(items.into_iter().map(|item| canonical(item).unwrap_or_default())),
         Value::Object(map) => {
-            members.extend(map.into_iter().filter_map(|(key, value)| Some(format!("{}:{}", json!(key), canonical(value)?))));
+            members.extend(
+                map.into_iter().filter_map(|(key, value)| Some(format!("{}:{}", json!(key), canonical(value)?))),
+            );
             members.sort();
         }
         scalar => return Some(scalar.to_string()),

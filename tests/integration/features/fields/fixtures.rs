@@ -92,7 +92,10 @@ impl<'a> Fixtures<'a> {
             ["policy", name] => {
                 let statement = json!({"Effect": "Allow", "Action": "s3:GetObject", "Resource": "*"});
                 let document = json!({"Version": "2012-10-17", "Statement": [statement]}).to_string();
-                text(&aws.call("iam", "CreatePolicy", json!({"PolicyName": name, "PolicyDocument": document}))["Policy"]["Arn"])
+                text(
+                    &aws.call("iam", "CreatePolicy", json!({"PolicyName": name, "PolicyDocument": document}))["Policy"]
+                        ["Arn"],
+                )
             }
             ["key", _] => text(&aws.call("kms", "CreateKey", json!({}))["KeyMetadata"]["Arn"]),
             ["image", _] => text(&aws.control("POST", "images", json!({}))["id"]),
@@ -115,7 +118,11 @@ impl<'a> Fixtures<'a> {
 
     fn private_subnet(&self, vpc: &ExistingVpc, zone: &str, block: &str) -> String {
         let (range, zone) = (format!("10.0.{block}.0/24"), format!("{REGION}{zone}"));
-        let made = self.aws.call("ec2", "CreateSubnet", json!({"VpcId": vpc.id, "CidrBlock": range, "AvailabilityZone": zone}));
+        let made = self.aws.call(
+            "ec2",
+            "CreateSubnet",
+            json!({"VpcId": vpc.id, "CidrBlock": range, "AvailabilityZone": zone}),
+        );
         let id = text(&made["Subnet"]["SubnetId"]);
         self.aws.call("ec2", "AssociateRouteTable", json!({"RouteTableId": vpc.private_route_table, "SubnetId": id}));
         id
@@ -129,7 +136,8 @@ impl<'a> Fixtures<'a> {
 
     fn template_of_three_versions(&self) -> String {
         let request = json!({"LaunchTemplateName": "theirs", "LaunchTemplateData": {"EbsOptimized": true}});
-        let id = text(&self.aws.call("ec2", "CreateLaunchTemplate", request.clone())["LaunchTemplate"]["LaunchTemplateId"]);
+        let id =
+            text(&self.aws.call("ec2", "CreateLaunchTemplate", request.clone())["LaunchTemplate"]["LaunchTemplateId"]);
         for _ in 0..2 {
             self.aws.call("ec2", "CreateLaunchTemplateVersion", request.clone());
         }

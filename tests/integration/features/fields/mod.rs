@@ -96,7 +96,8 @@ fn every_field_changes_what_is_sent_or_is_refused() {
     let (fields, refused) = (fields_of(&schema, ""), refused());
     assert!(fields.len() > 350 && fields.iter().any(|field| field == "nodeGroups[].launchTemplate.id"), "{fields:?}");
     let is_excused = |field: &str| {
-        let is_within = |outer: &String| field.strip_prefix(outer).is_some_and(|rest| !rest.starts_with(char::is_alphabetic));
+        let is_within =
+            |outer: &String| field.strip_prefix(outer).is_some_and(|rest| !rest.starts_with(char::is_alphabetic));
         INERT.iter().any(|(inert, _)| *inert == field) || refused.iter().any(is_within)
     };
     let idle: Vec<_> = fields.iter().filter(|field| !proven.contains(field.as_str()) && !is_excused(field)).collect();
