@@ -13,14 +13,23 @@ use tokio::time::Instant;
 
 use super::{Kube, Verb, unless_gone};
 use crate::error::Result;
+use crate::wait::Pacer;
 
 /// Marks a cordon as ours, so that we lift no one else's.
 const CORDONED: &str = "eksup/cordoned";
 
-/// Groups that wait together share one list of about this age.
-const FRESH_FOR: Duration = Duration::from_millis(500);
+/// Lets groups that wait together share one list, and keeps lists half a second apart.
+pub(super) struct Cache {
+    /// The last list, and when it was asked for.
+    last: Mutex<Option<(Instant, Arc<Vec<Node>>)>>,
+    pacer: Pacer,
+}
 
-pub(super) type Cache = Mutex<Option<(Instant, Arc<Vec<Node>>)>>;
+impl Default for Cache {
+    fn default() -> Self {
+        Self { last: Mutex::default(), pacer: Pacer::new(Duration::from_millis(500)) }
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Node {
@@ -78,16 +87,18 @@ fn parse_taint(text: &str) -> Option<Taint> {
 }
 
 impl Kube {
+    /// Every Node, as it was no earlier than this call.
     pub(crate) async fn nodes(&self) -> Result<Arc<Vec<Node>>> {
-        let mut cache = self.0.nodes.lock().await;
-        if let Some((read_at, nodes)) = cache.as_ref()
-            && read_at.elapsed() < FRESH_FOR
-        {
+        let (cache, wanted_at) = (&self.0.nodes, Instant::now());
+        let mut last = cache.last.lock().await;
+        if let Some((_, nodes)) = last.as_ref().filter(|(asked_at, _)| *asked_at >= wanted_at) {
             return Ok(nodes.clone());
         }
+        cache.pacer.turn().await;
+        let asked_at = Instant::now();
         let nodes = self.list("list nodes", Api::<v1::Node>::all, ListParams::default()).await?;
         let nodes = Arc::new(nodes.into_iter().map(Node::from).collect::<Vec<_>>());
-        *cache = Some((Instant::now(), nodes.clone()));
+        *last = Some((asked_at, nodes.clone()));
         Ok(nodes)
     }
 
@@ -102,7 +113,6 @@ impl Kube {
                 Box::pin(async move { Api::<v1::Node>::all(client).patch(node, &PatchParams::default(), &patch).await })
             })
             .await;
-        *self.0.nodes.lock().await = None;
         unless_gone(patched).map(drop)
     }
 
@@ -125,8 +135,6 @@ impl Kube {
             taints.extend(added);
             Ok(Some(node))
         });
-        let edited = edited.await;
-        *self.0.nodes.lock().await = None;
-        edited
+        edited.await
     }
 }

@@ -9,11 +9,20 @@ use tokio::sync::OnceCell;
 
 use super::{Run, locked};
 use crate::error::Result;
+use crate::k8s::{Kube, Node};
 
 #[derive(Default)]
 pub(super) struct Memo(Mutex<HashMap<String, Arc<dyn Any + Send + Sync>>>);
 
 impl Run {
+    /// Every Node: once for a whole plan, and afresh while applying. `None` if a plan may not read them.
+    pub(crate) async fn nodes(&self, what: &str, kube: &Kube) -> Result<Option<Arc<Vec<Node>>>> {
+        if !self.is_planning() {
+            return kube.nodes().await.map(Some);
+        }
+        Ok(self.peek(what, self.once("nodes", kube.nodes())).await?.as_deref().cloned())
+    }
+
     /// What `read` gave the first time that this run asked for `key`, failure included.
     pub(crate) fn once<'a, T: Send + Sync + 'static>(
         &self,

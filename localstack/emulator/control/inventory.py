@@ -9,6 +9,7 @@ from emulator.core.account import Region
 from emulator.core.dispatch import Call, serve
 from emulator.ec2.instances import Machines
 from emulator.ec2.launch_templates import LaunchTemplates
+from emulator.ec2.placement_groups import PlacementGroups
 from emulator.ec2.resources import everything
 from emulator.eks.cluster import Clusters
 
@@ -39,6 +40,7 @@ def inventory(region: Region) -> dict[str, list[str]]:
         "instances": region.store(Machines).live,
         "volumes": region.ec2.volumes,
         "keyPairs": region.ec2.key_pairs,
+        "placementGroups": region.store(PlacementGroups).by_name,
         "autoScalingGroups": region.store(Groups).by_name,
         "roles": [role.name for role in iam.roles.values()],
         "instanceProfiles": iam.instance_profiles,

@@ -118,6 +118,8 @@ LISTINGS: dict[str, tuple[str, str, dict[str, str]]] = {
             "zone-type": "ZoneType",
         },
     ),
+    "DescribePlacementGroups": ("PlacementGroups", "GroupId", {"group-name": "GroupName"}),
+    "DescribeKeyPairs": ("KeyPairs", "KeyPairId", {"key-name": "KeyName"}),
     "DescribeVolumes": ("Volumes", "VolumeId", {}),
 }
 

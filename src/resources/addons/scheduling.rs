@@ -37,7 +37,7 @@ pub(super) async fn can_run(job: &Job, cluster: &Authorized, wanted: &Wanted) ->
     let by_file = job.file().groups().any(|(_, group)| group_fits(group));
     // Once nodes are launched, the live ones decide: an autoscaler may have emptied a group.
     let Some(kube) = cluster.kube.as_ref().filter(|_| !(by_file && job.is_planning())) else { return Ok(by_file) };
-    let nodes = job.peek("where add-ons can run", kube.nodes()).await?.unwrap_or_default();
+    let nodes = job.nodes("where add-ons can run", kube).await?.unwrap_or_default();
     let node_fits = |node: &Node| {
         let is_linux = node.labels.get("kubernetes.io/os").is_none_or(|system| system == "linux");
         node.ready && is_linux && node.taints.iter().all(|taint| tolerates(taint))
@@ -57,7 +57,7 @@ pub(super) async fn warn_of_missing_cni(job: &Job, cluster: &Authorized) -> Resu
         return Ok(());
     }
     if let Some(kube) = &cluster.kube {
-        let nodes = job.peek("whether a CNI is installed", kube.nodes()).await?.unwrap_or_default();
+        let nodes = job.nodes("whether a CNI is installed", kube).await?.unwrap_or_default();
         if nodes.iter().any(|node| node.ready) {
             return Ok(());
         }

@@ -119,7 +119,7 @@ async fn check_nodes(job: &Job, live: &Cluster) -> Result<()> {
         return Ok(());
     }
     let kube = connect(job, live)?;
-    let nodes = job.peek("that every node stays within the version skew", kube.nodes()).await?.unwrap_or_default();
+    let nodes = job.nodes("that every node stays within the version skew", &kube).await?.unwrap_or_default();
     for node in nodes.iter() {
         let Some(kubelet) = minor(&node.kubelet_version) else { continue };
         let group = node.labels.get("alpha.eksctl.io/nodegroup-name");

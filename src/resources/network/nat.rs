@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use aws_sdk_ec2::types::{AccountAttributeName, Address, DomainType, NatGateway, NatGatewayState};
+use aws_sdk_ec2::types::{Address, DomainType, NatGateway, NatGatewayState};
 
 use super::{Network, Subnet};
 use crate::aws::{Read, Write, client_token};
@@ -48,8 +48,7 @@ async fn check_quota(job: &Job, hosts: &[&Subnet]) -> Result<()> {
     if needed == 0 {
         return Ok(());
     }
-    let request =
-        aws.ec2.describe_account_attributes().attribute_names(AccountAttributeName::from("vpc-max-elastic-ips"));
+    let request = aws.ec2.describe_account_attributes();
     let (attributes, used) = futures::try_join!(request.read(aws), ec2::with::<Address>(aws, "domain", "vpc"))?;
     let attribute =
         attributes.account_attributes().iter().find(|found| found.attribute_name() == Some("vpc-max-elastic-ips"));

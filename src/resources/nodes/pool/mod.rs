@@ -40,16 +40,7 @@ impl Pool<'_> {
     /// Every Node of the cluster, and none where they cannot be read.
     pub(super) async fn nodes(&self) -> Result<Arc<Vec<Node>>> {
         let Some(kube) = self.kube else { return Ok(Arc::default()) };
-        if self.run.is_planning() {
-            return Ok(self
-                .run
-                .peek("nodes", self.run.once("nodes", kube.nodes()))
-                .await?
-                .as_deref()
-                .cloned()
-                .unwrap_or_default());
-        }
-        kube.nodes().await
+        Ok(self.run.nodes("nodes", kube).await?.unwrap_or_default())
     }
 }
 
