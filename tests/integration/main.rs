@@ -1,6 +1,9 @@
 //! Drives the library and the binary against the local AWS. Run with `localstack/run cargo test`.
 
+mod change;
 mod cli;
+mod create;
+mod delete;
 mod faults;
 mod features;
 mod support;

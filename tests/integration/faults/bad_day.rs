@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use super::scenario::{Scenario, calls_like};
-use super::{AT_THE_CLUSTER, short_of_a_cluster, trials};
+use super::{AT_THE_CLUSTER, short_of_a_cluster};
 use crate::support::*;
 
 /// `EKSUP_TEST_SEEDS` is how many days to try.

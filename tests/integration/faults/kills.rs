@@ -3,7 +3,6 @@
 //! `EKSUP_TEST_KILLS` is how many trials to draw from each scenario, or `all`.
 
 use super::scenario::{Scenario, calls_like};
-use super::trials;
 use crate::support::*;
 
 struct Trial {

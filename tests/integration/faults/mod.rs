@@ -9,7 +9,6 @@ mod proxies;
 mod scenario;
 mod secrets;
 mod signals;
-mod trials;
 
 use crate::support::*;
 

@@ -6,6 +6,15 @@ use serde_yaml::Value;
 
 use super::{Account, CLUSTER, FILE, REGION};
 
+/// Only the add-on without which no node is Ready.
+pub const LEAN_ADDONS: &str = "{addonsConfig: {disableDefaultAddons: true}, addons: [{name: vpc-cni}]}";
+
+/// `fragment` over the quickest cluster to build: two zones, no NAT and one add-on.
+#[track_caller]
+pub fn lean(fragment: &str) -> String {
+    merged(&["{availabilityZones: [us-west-2a, us-west-2b], vpc: {nat: {gateway: Disable}}}", LEAN_ADDONS, fragment])
+}
+
 /// YAML fragments as one. Maps merge at every depth, and otherwise the later value wins.
 /// A fragment may be indented as a whole.
 #[track_caller]

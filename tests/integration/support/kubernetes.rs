@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Account, items, text};
 
+pub const AWS_AUTH: &str = "/api/v1/namespaces/kube-system/configmaps/aws-auth";
 const PODS: &str = "/api/v1/namespaces/default/pods";
 
 impl Account {
@@ -44,7 +45,7 @@ impl Account {
     /// One key of aws-auth, such as `mapRoles`, parsed. Empty if the key or the map is missing.
     #[track_caller]
     pub fn aws_auth(&self, key: &str) -> Vec<Value> {
-        let (_, map) = self.try_kube("GET", "/api/v1/namespaces/kube-system/configmaps/aws-auth", Value::Null);
+        let (_, map) = self.try_kube("GET", AWS_AUTH, Value::Null);
         items(&serde_yaml::from_str(map["data"][key].as_str().unwrap_or("[]")).unwrap())
     }
 

@@ -19,13 +19,15 @@ mod control;
 mod files;
 mod kubernetes;
 mod network;
+pub mod trials;
 
 use std::time::{Duration, Instant};
 
 pub use account::{Account, Inventory, Principal};
 pub use calls::{Call, Calls};
 pub use command::{Outcome, Running};
-pub use files::{cluster_yaml, merged};
+pub use files::{LEAN_ADDONS, cluster_yaml, lean, merged};
+pub use kubernetes::AWS_AUTH;
 pub use network::ExistingVpc;
 pub use serde_json::{Value, json};
 

@@ -60,6 +60,19 @@ impl Account {
         ExistingVpc { id, public, private, private_route_table }
     }
 
+    /// An ACTIVE cluster of this account's name, with EKS's own CNI, as another tool would make it.
+    pub fn foreign_cluster(&self, vpc: &ExistingVpc) {
+        let request = json!({
+            "name": self.cluster,
+            "roleArn": self.existing_cluster_role("foreign-control-plane"),
+            "resourcesVpcConfig": {"subnetIds": ([&vpc.public[..], &vpc.private[..]].concat())},
+            "accessConfig": {"authenticationMode": "API_AND_CONFIG_MAP"},
+            "tags": {"alpha.eksctl.io/cluster-name": self.cluster},
+        });
+        self.call("eks", "CreateCluster", request);
+        wait_until("the foreign cluster", || self.describe_cluster()["status"] == "ACTIVE");
+    }
+
     /// The id of a new security group with no rules in.
     pub fn existing_security_group(&self, vpc: &str, name: &str) -> String {
         let group = json!({"VpcId": vpc, "GroupName": name, "Description": name});

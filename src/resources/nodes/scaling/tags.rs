@@ -52,8 +52,10 @@ pub(in crate::resources::nodes) fn wanted(job: &Job, prepared: &Prepared) -> Res
     Ok(tags)
 }
 
+/// Our mark does, so that `down` can tell our instances from other tenants of the VPC.
 fn reaches_instances(key: &str) -> bool {
-    !key.starts_with(key::PREFIX) && !key.starts_with(&format!("{AUTOSCALER}node-template/"))
+    let is_mark = [key::CLUSTER, key::REGION, key::OWNER, key::ID].contains(&key);
+    (is_mark || !key.starts_with(key::PREFIX)) && !key.starts_with(&format!("{AUTOSCALER}node-template/"))
 }
 
 pub(in crate::resources::nodes) fn list(group: &str, tags: &Tags) -> Option<Vec<Tag>> {
