@@ -115,6 +115,11 @@ def _params(context: Any) -> Json:
         for name, member in shape.members.items():
             if member.type_name == "list" and context.request.values.get(name) == "":
                 params[name] = []
+    # The parser leaves a boolean in a query string as text.
+    for name, member in getattr(context.operation.input_shape, "members", {}).items():
+        if member.type_name == "boolean" and member.serialization.get("location") == "querystring":
+            if params.get(name) in ("true", "false"):
+                params[name] = params[name] == "true"
     return params
 
 

@@ -2,7 +2,9 @@
 
 use aws_config::sts::AssumeRoleProvider;
 use aws_config::{BehaviorVersion, Region, SdkConfig};
-use aws_credential_types::provider::SharedCredentialsProvider;
+use aws_config::profile::ProfileFileCredentialsProvider;
+use aws_credential_types::provider::error::CredentialsError;
+use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider, future};
 use aws_smithy_http_client::proxy::ProxyConfig;
 use aws_smithy_http_client::tls::{self, TlsContext, TrustStore, rustls_provider::CryptoMode};
 use aws_smithy_http_client::{Builder, Connector};
@@ -32,11 +34,32 @@ pub(crate) async fn load_config(profile: Option<&str>, region: Option<&str>) -> 
     if let Some(client) = config.http_client() {
         providers = providers.with_http_client(client);
     }
-    let credentials = aws_config::profile::ProfileFileCredentialsProvider::builder()
+    let credentials = ProfileFileCredentialsProvider::builder()
         .configure(&providers)
         .profile_name(profile)
         .build();
+    let credentials = NamedProfile(profile.to_owned(), credentials);
     Ok(config.into_builder().credentials_provider(SharedCredentialsProvider::new(credentials)).build())
+}
+
+/// The SDK's error for a profile that is not there does not name it.
+#[derive(Debug)]
+struct NamedProfile(String, ProfileFileCredentialsProvider);
+
+impl ProvideCredentials for NamedProfile {
+    fn provide_credentials<'a>(&'a self) -> future::ProvideCredentials<'a>
+    where
+        Self: 'a,
+    {
+        future::ProvideCredentials::new(async {
+            self.1.provide_credentials().await.map_err(|error| match error {
+                CredentialsError::CredentialsNotLoaded(_) => {
+                    CredentialsError::invalid_configuration(format!("profile {:?} is not there, or has none", self.0))
+                }
+                error => error,
+            })
+        })
+    }
 }
 
 /// `config`, acting as `role_arn`.

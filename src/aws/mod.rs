@@ -85,12 +85,8 @@ pub(crate) struct Clients {
 
 impl Clients {
     pub(crate) fn new(base: &SdkConfig, region: &str) -> Self {
-        // The SDK's own retries would repeat creates that take no token, and it has no
-        // timeout for a hung connection to EKS.
-        let timeouts = TimeoutConfig::builder()
-            .connect_timeout(Duration::from_secs(5))
-            .operation_attempt_timeout(Duration::from_secs(30))
-            .build();
+        // The SDK's own retries would repeat creates that take no token.
+        let timeouts = TimeoutConfig::builder().connect_timeout(Duration::from_secs(5)).build();
         let config = base
             .to_builder()
             .behavior_version(base.behavior_version().unwrap_or_else(BehaviorVersion::latest))
@@ -125,6 +121,8 @@ impl Clients {
 pub(crate) struct Aws {
     clients: Arc<Clients>,
     patience: Duration,
+    /// How long one attempt may take.
+    attempt: Duration,
 }
 
 impl std::ops::Deref for Aws {
@@ -137,17 +135,22 @@ impl std::ops::Deref for Aws {
 
 impl Aws {
     pub(crate) fn new(clients: Arc<Clients>, timeout: Option<Duration>) -> Self {
-        Self { clients, patience: timeout.unwrap_or(minutes(20)) }
+        Self { clients, patience: timeout.unwrap_or(minutes(20)), attempt: Duration::from_secs(30) }
     }
 
     /// The same clients, for a call that should not be retried for long.
     pub(crate) fn within(&self, patience: Duration) -> Self {
-        Self { clients: self.clients.clone(), patience: patience.min(self.patience) }
+        Self { patience: patience.min(self.patience), ..self.clone() }
+    }
+
+    /// The same clients, for a small call that is better made again than waited for.
+    pub(crate) fn brisk(&self) -> Self {
+        Self { attempt: Duration::from_secs(8), ..self.clone() }
     }
 
     pub(crate) async fn caller(&self) -> Result<Caller> {
         // This is a run's first call: with no network at all, say so soon.
-        let reply = self.sts.get_caller_identity().read(&self.within(Duration::from_secs(15))).await?;
+        let reply = self.sts.get_caller_identity().read(&self.brisk().within(Duration::from_secs(15))).await?;
         let arn = required(reply.arn, "the caller's ARN")?;
         Ok(Caller {
             account: required(reply.account, "the caller's account")?,

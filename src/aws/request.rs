@@ -121,9 +121,11 @@ async fn send<R: Request>(aws: &Aws, request: R, intent: Intent) -> Result<Optio
             permit::check(R::ACTION)?;
         }
         tracing::debug!(service = R::SERVICE.prefix(), action = R::ACTION, "calling AWS");
-        let failure = match super::silenced(request.clone().attempt()).await {
-            Ok(output) => return Ok(Some(output)),
-            Err(failure) => failure,
+        // The SDK has no timeout of its own for a hung connection to EKS or Auto Scaling.
+        let failure = match tokio::time::timeout(aws.attempt, super::silenced(request.clone().attempt())).await {
+            Ok(Ok(output)) => return Ok(Some(output)),
+            Ok(Err(failure)) => failure,
+            Err(_) => Failure::Silence(format!("no answer came in {}", humantime::format_duration(aws.attempt))),
         };
         drop(slot);
         if !should_retry(aws, &mut retry, &failure, intent, R::SERVICE, R::ACTION).await {

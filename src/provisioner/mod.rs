@@ -154,7 +154,10 @@ impl Provisioner {
     pub async fn plan_destroy_with(&self, cluster: impl Into<ClusterRef>, options: PlanOptions) -> Result<DestroyPlan> {
         let cluster = cluster.into();
         let run = Run::planning(self.setting(&cluster, options).await?);
-        let outcome = workflow::destroy(&run, &cluster.target()).await;
+        let mut outcome = workflow::destroy(&run, &cluster.target()).await;
+        if outcome.is_ok() && self.lock {
+            outcome = run.plan_lease_removal().await;
+        }
         let Caller { partition, account, .. } = &run.caller;
         let cluster_arn = format!("arn:{partition}:eks:{}:{account}:cluster/{}", run.identity.region, cluster.name);
         Ok(DestroyPlan { planned: run.conclude(outcome, Purpose::Destroy, "")?, cluster, cluster_arn, options })

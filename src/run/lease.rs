@@ -92,7 +92,27 @@ struct Store {
     path: String,
 }
 
+impl Run {
+    /// Plans the removal of a lease that is all there is left. Taking it over and giving it back removes it.
+    pub(crate) async fn plan_lease_removal(&self) -> Result<()> {
+        if self.draft().is_none_or(|draft| !draft.changes.is_empty()) {
+            return Ok(());
+        }
+        self.check("the lease", async {
+            if !Store::of(self).claims().await?.is_empty() {
+                self.edit(Kind::Lease.named(&self.identity.cluster).delete(), async { Ok(()) }).await?;
+            }
+            Ok(())
+        })
+        .await
+    }
+}
+
 impl Store {
+    fn of(run: &Run) -> Self {
+        Self { aws: run.aws.brisk(), path: format!("/eksup/{}/lease", run.identity.cluster) }
+    }
+
     /// Oldest first.
     async fn claims(&self) -> Result<Vec<Claim>> {
         let request = self.aws.ssm.get_parameters_by_path().path(&self.path);
@@ -148,7 +168,7 @@ pub(super) struct Lease {
 
 impl Lease {
     pub(super) async fn take(run: &Run) -> Result<Self> {
-        let store = Store { aws: run.aws.clone(), path: format!("/eksup/{}/lease", run.identity.cluster) };
+        let store = Store::of(run);
         let holder = Holder::this_run(run);
         locked(&RUNNING).insert(holder.run.clone());
         let tenure = Arc::new(Mutex::new(Ok(SystemTime::now())));

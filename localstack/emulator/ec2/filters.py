@@ -120,6 +120,7 @@ LISTINGS: dict[str, tuple[str, str, dict[str, str]]] = {
     ),
     "DescribePlacementGroups": ("PlacementGroups", "GroupId", {"group-name": "GroupName"}),
     "DescribeKeyPairs": ("KeyPairs", "KeyPairId", {"key-name": "KeyName"}),
+    "DescribeVpcEndpointServices": ("ServiceDetails", "ServiceId", {"service-name": "ServiceName"}),
     "DescribeVolumes": ("Volumes", "VolumeId", {}),
 }
 

@@ -73,6 +73,10 @@ def check_launch(region: Region, data: Json, subnet_id: str) -> None:
         raise AwsError(
             "InvalidKeyPair.NotFound", f"The key pair '{data['KeyName']}' does not exist"
         )
+    for disk in data.get("BlockDeviceMappings", []):
+        snapshot = disk.get("Ebs", {}).get("SnapshotId")
+        if snapshot and snapshot not in region.ec2.snapshots:
+            raise AwsError("InvalidSnapshot.NotFound", f"The snapshot '{snapshot}' does not exist.")
     _profile(region, data)
 
 

@@ -166,7 +166,11 @@ def _windows(text: str) -> Boot:
 
     def argument(name: str) -> str | None:
         found = re.search(rf"""(?i)-{name}\s+(?:'((?:[^']|'')*)'|"([^"]*)"|(\S+))""", text)
-        return "".join(found.groups("")) if found else None
+        value = "".join(found.groups("")) if found else None
+        if found and value and found[3] and value.startswith("$"):
+            assigned = re.search(rf"(?i){re.escape(value)}\s*=\s*'((?:[^']|'')*)'", text)
+            return assigned[1] if assigned else None
+        return value
 
     boot = Boot(argument("EKSClusterName"), argument("APIServerEndpoint"))
     boot.authority, boot.service_cidr = argument("Base64ClusterCA"), argument("ServiceCIDR")

@@ -147,6 +147,15 @@ def put_role_policy(call: Call) -> Json:
     return call.upstream()
 
 
+@handles("iam", "RemoveRoleFromInstanceProfile")
+def remove_role_from_instance_profile(call: Call) -> Json:
+    profile = call.region.iam.instance_profiles.get(call.params["InstanceProfileName"])
+    role = call.params["RoleName"]
+    if profile and all(held.name != role for held in profile.roles):
+        raise AwsError("NoSuchEntity", f"The role with name {role} cannot be found.", 404)
+    return call.upstream()
+
+
 @handles("iam", "CreatePolicy", "CreatePolicyVersion")
 def create_policy(call: Call) -> Json:
     _check_size([call.params["PolicyDocument"]], MAX_MANAGED_POLICY, "PolicySize")

@@ -42,6 +42,11 @@ impl Row {
         Self::new(role_arn, Some("system:node:{{EC2PrivateDNSName}}"), groups)
     }
 
+    pub(crate) fn for_fargate(role_arn: &str) -> Self {
+        let groups = ["system:bootstrappers", "system:nodes", "system:node-proxier"];
+        Self::new(role_arn, Some("system:node:{{SessionName}}"), groups)
+    }
+
     pub(crate) fn is_for_nodes(&self) -> bool {
         self.groups.contains("system:nodes")
     }

@@ -63,9 +63,7 @@ pub(super) async fn ensure(job: &Job, cluster: &Healthy, roles: &[NodeRole]) -> 
     together(wanted.iter().map(|entry| entry.ensure(job, cluster))).await.map(drop)
 }
 
-/// EKS would make this entry itself, and leave it behind to shut out a later role of the same name.
-pub(in crate::resources) async fn admit_fargate(job: &Job, cluster: &Healthy, role_arn: &str) -> Result<()> {
-    job.claims().keeps(&Part::node_access(role_arn));
+pub(super) async fn admit_fargate(job: &Job, cluster: &Healthy, role_arn: &str) -> Result<()> {
     let mut stated = job.file().access_config.access_entries.iter();
     if !job.mode.has_entries() || stated.any(|entry| principal_key(&entry.principal_arn) == principal_key(role_arn)) {
         return Ok(());

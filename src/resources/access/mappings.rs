@@ -49,11 +49,14 @@ pub(super) async fn ensure(job: &Job, cluster: &Healthy, roles: &[NodeRole]) -> 
         }
         return if job.mode.has_entries() { Ok(()) } else { wait_until_mapped(job, cluster, roles).await };
     }
-    let wanted = wanted(job, roles);
-    wanted.iter().for_each(|(row, _)| job.claims().uses(Kind::AwsAuth, &row.subject));
     if job.options.skip_kubernetes && has_mappings {
         job.unchecked(format!("{FIELD} are left undone, because of --skip-kubernetes"));
     }
+    put(job, cluster, &wanted(job, roles)).await
+}
+
+pub(super) async fn put(job: &Job, cluster: &Healthy, wanted: &[(Row, Part)]) -> Result<()> {
+    wanted.iter().for_each(|(row, _)| job.claims().uses(Kind::AwsAuth, &row.subject));
     if job.options.skip_kubernetes || wanted.is_empty() {
         return Ok(());
     }
@@ -61,7 +64,7 @@ pub(super) async fn ensure(job: &Job, cluster: &Healthy, roles: &[NodeRole]) -> 
     let unchecked = live.is_none() && cluster.exists();
     let live = live.unwrap_or_default();
     let (mut changes, mut rows) = (Vec::new(), Vec::new());
-    for (row, part) in &wanted {
+    for (row, part) in wanted {
         if let Some(change) = change(job, &live, row, part)?.filter(|change| !change.is_noop()) {
             changes.push(change.unchecked(unchecked));
             rows.push((row, part));

@@ -13,6 +13,7 @@ use super::nodes::managed;
 use super::{Inside, Job, Owned};
 use crate::error::Result;
 use crate::identity::{Part, principal_key};
+use crate::k8s::aws_auth::Row;
 use crate::plan::listed;
 use crate::run::Run;
 
@@ -46,6 +47,17 @@ pub(crate) async fn authorize(job: &Job, cluster: Healthy, roles: &[NodeRole]) -
         update::leave_aws_auth(job).await?;
     }
     Ok(Authorized(cluster))
+}
+
+/// EKS would map a Fargate role itself, and leave that behind for any later role of the same name.
+pub(super) async fn admit_fargate(job: &Job, cluster: &Authorized, role_arn: &str) -> Result<()> {
+    let part = Part::node_access(role_arn);
+    job.claims().keeps(&part);
+    entries::admit_fargate(job, cluster, role_arn).await?;
+    if job.mode.has_aws_auth() && job.settings.aws_auth {
+        mappings::put(job, cluster, &[(Row::for_fargate(role_arn), part)]).await?;
+    }
+    Ok(())
 }
 
 async fn check_no_one_is_left_behind(job: &Job, cluster: &Healthy, roles: &[NodeRole]) -> Result<()> {

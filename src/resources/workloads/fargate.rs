@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::identity::{Part, arn_name, successor_name};
 use crate::plan::{Action, Change, Kind, listed};
 use crate::policy::{self, trust};
-use crate::resources::access::{Authorized, entries};
+use crate::resources::access::{self, Authorized};
 use crate::resources::iam::{RoleWant, role};
 use crate::resources::network::Network;
 use crate::resources::{Job, Owned, eks, text};
@@ -71,7 +71,7 @@ async fn ensure_roles(job: &Job, cluster: &Authorized, live: &Profiles) -> Resul
                 Some(arn) => role::given(job, &field, arn).await?,
                 None => ensure_shared_role(job).await?,
             };
-            entries::admit_fargate(job, cluster, &role).await?;
+            access::admit_fargate(job, cluster, &role).await?;
             distinct.insert(given, role);
         }
         roles.extend(distinct.get(&given).cloned());

@@ -16,7 +16,7 @@ fn token_is_an_exec_credential_that_took_no_call() {
     let asked = Running::start(aws.command("token --name anyones").env("KUBERNETES_EXEC_INFO", v1.to_string()));
     assert_eq!(asked.wait().ok().json()["apiVersion"], v1["apiVersion"]);
     assert!(aws.calls().is_empty());
-    aws.eksup("token --name anyones --profile absent").fails(&["cannot load AWS credentials", "absent"]);
+    aws.eksup("token --name anyones --profile absent").fails(&["cannot load AWS credentials", "profile \"absent\""]);
 }
 
 #[test]

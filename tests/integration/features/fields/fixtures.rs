@@ -100,6 +100,10 @@ impl<'a> Fixtures<'a> {
             ["key", _] => text(&aws.call("kms", "CreateKey", json!({}))["KeyMetadata"]["Arn"]),
             ["image", _] => text(&aws.control("POST", "images", json!({}))["id"]),
             ["key-pair", name] => text(&aws.call("ec2", "CreateKeyPair", json!({"KeyName": name}))["KeyName"]),
+            ["snapshot"] => {
+                let volume = aws.call("ec2", "CreateVolume", json!({"AvailabilityZone": "us-west-2a", "Size": 1}));
+                text(&aws.call("ec2", "CreateSnapshot", json!({"VolumeId": volume["VolumeId"]}))["SnapshotId"])
+            }
             ["public-key"] => PUBLIC_KEY.to_owned(),
             ["key-file"] => aws.write("from-file.pub", PUBLIC_KEY.replace("Hh8g", "Hh8h")).display().to_string(),
             ["default-key"] => aws.write(".ssh/id_rsa.pub", PUBLIC_KEY).display().to_string(),

@@ -31,7 +31,7 @@
     volumeKmsKeyID: ${key root}
     additionalVolumes:
       - {volumeName: /dev/sdq, volumeSize: 234, volumeIOPS: 4320, volumeThroughput: 432, volumeKmsKeyID: "${key data}"}
-      - {volumeName: /dev/sdr, volumeSize: 500, volumeType: sc1, snapshotID: snap-0123456789abcdef0}
+      - {volumeName: /dev/sdr, volumeSize: 500, volumeType: sc1, snapshotID: "${snapshot}"}
     disableIMDSv1: !shows [false, HttpTokens=optional]
     instanceName: instance-name
     instancePrefix: instance-prefix
