@@ -100,7 +100,8 @@ def _run(arguments: Any, scratch: Path) -> bool:
     tools: list[type[Tool]] = [Eksup, Peer]
     tools = [tool for tool in tools if arguments.only in (None, tool.name.lower())]
     bench = Bench(arguments.eksup.resolve(), arguments.peer, scratch, arguments.logs)
-    schedule, tables = Schedule(bench, tools), []
+    schedule = Schedule(bench, tools)
+    tables: list[str] = []
 
     if "token" in parts and Eksup in tools:
         tables += map(report.token, finished({0: schedule.start("token", bench.token)}).values())

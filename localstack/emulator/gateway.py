@@ -117,9 +117,9 @@ def _params(context: Any) -> Json:
                 params[name] = []
     # The parser leaves a boolean in a query string as text.
     for name, member in getattr(context.operation.input_shape, "members", {}).items():
-        if member.type_name == "boolean" and member.serialization.get("location") == "querystring":
-            if params.get(name) in ("true", "false"):
-                params[name] = params[name] == "true"
+        in_query = member.serialization.get("location") == "querystring"
+        if in_query and member.type_name == "boolean" and params.get(name) in ("true", "false"):
+            params[name] = params[name] == "true"
     return params
 
 

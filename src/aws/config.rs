@@ -1,8 +1,8 @@
 //! AWS settings from the environment, read as the AWS CLI reads them.
 
+use aws_config::profile::ProfileFileCredentialsProvider;
 use aws_config::sts::AssumeRoleProvider;
 use aws_config::{BehaviorVersion, Region, SdkConfig};
-use aws_config::profile::ProfileFileCredentialsProvider;
 use aws_credential_types::provider::error::CredentialsError;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider, future};
 use aws_smithy_http_client::proxy::ProxyConfig;
@@ -34,10 +34,7 @@ pub(crate) async fn load_config(profile: Option<&str>, region: Option<&str>) -> 
     if let Some(client) = config.http_client() {
         providers = providers.with_http_client(client);
     }
-    let credentials = ProfileFileCredentialsProvider::builder()
-        .configure(&providers)
-        .profile_name(profile)
-        .build();
+    let credentials = ProfileFileCredentialsProvider::builder().configure(&providers).profile_name(profile).build();
     let credentials = NamedProfile(profile.to_owned(), credentials);
     Ok(config.into_builder().credentials_provider(SharedCredentialsProvider::new(credentials)).build())
 }

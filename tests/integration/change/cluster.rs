@@ -37,11 +37,19 @@ fn settings_change_one_update_at_a_time_and_a_partial_file_strips_nothing() {
 #[test]
 fn nat_grows_and_shrinks_and_routes_move_before_a_gateway_goes() {
     let aws = Account::new();
-    let file = |mode: &str| lean(&format!("{{vpc: {{nat: {{gateway: {mode}}}}}, nodeGroups: [{{name: batch, desiredCapacity: 1, privateNetworking: true}}]}}"));
+    let file = |mode: &str| {
+        lean(&format!(
+            "{{vpc: {{nat: {{gateway: {mode}}}}}, nodeGroups: [{{name: batch, desiredCapacity: 1, privateNetworking: true}}]}}"
+        ))
+    };
     aws.file(&file("Single")).up();
     aws.file(&file("HighlyAvailable")).up();
     assert_eq!(aws.inventory()["natGateways"].len(), 2);
-    aws.calls_during(|| aws.file(&file("Single")).up()).assert_order(&["ReplaceRoute", "DeleteNatGateway", "ReleaseAddress"]);
+    aws.calls_during(|| aws.file(&file("Single")).up()).assert_order(&[
+        "ReplaceRoute",
+        "DeleteNatGateway",
+        "ReleaseAddress",
+    ]);
     assert_eq!(aws.inventory()["addresses"].len(), 1);
     aws.assert_converged();
     aws.file(&file("Disable")).assert_refused("", &["could not reach AWS"]);
@@ -50,7 +58,8 @@ fn nat_grows_and_shrinks_and_routes_move_before_a_gateway_goes() {
 #[test]
 fn drift_shows_in_the_plan_and_one_run_mends_it() {
     let aws = Account::new();
-    let hook = "lifecycleHooks: [{lifecycleHookName: drain, lifecycleTransition: 'autoscaling:EC2_INSTANCE_TERMINATING'}]";
+    let hook =
+        "lifecycleHooks: [{lifecycleHookName: drain, lifecycleTransition: 'autoscaling:EC2_INSTANCE_TERMINATING'}]";
     aws.file(&both(&format!("desiredCapacity: 1, labels: {{tier: web}}, {hook}"))).up();
     let (general, batch) = (aws.nodegroups().remove(0), aws.scaling("batch")["AutoScalingGroupName"].take());
     let role = text(&general["nodeRole"]).rsplit('/').next().unwrap().to_owned();
@@ -58,13 +67,20 @@ fn drift_shows_in_the_plan_and_one_run_mends_it() {
     aws.call("iam", "DetachRolePolicy", json!({"RoleName": role, "PolicyArn": policy}));
     let unlabel = json!({"clusterName": CLUSTER, "nodegroupName": "general", "labels": {"removeLabels": ["tier"]}});
     aws.call("eks", "UpdateNodegroupConfig", unlabel);
-    aws.call("autoscaling", "DeleteLifecycleHook", json!({"AutoScalingGroupName": batch, "LifecycleHookName": "drain"}));
+    aws.call(
+        "autoscaling",
+        "DeleteLifecycleHook",
+        json!({"AutoScalingGroupName": batch, "LifecycleHookName": "drain"}),
+    );
     aws.call("autoscaling", "UpdateAutoScalingGroup", json!({"AutoScalingGroupName": batch, "MaxSize": 9}));
     aws.kube("DELETE", AWS_AUTH, Value::Null);
-    wait_until("the update", || aws.nodegroups()[0]["labels"]["tier"].is_null() && aws.nodegroups()[0]["status"] == "ACTIVE");
+    wait_until("the update", || {
+        aws.nodegroups()[0]["labels"]["tier"].is_null() && aws.nodegroups()[0]["status"] == "ACTIVE"
+    });
 
     let old = aws.instance_ids();
-    let words = [policy, "label tier: (none) → web", "+ lifecycle hook \"batch/drain\"", "maxSize: 9 → 1", "+ aws-auth entry"];
+    let words =
+        [policy, "label tier: (none) → web", "+ lifecycle hook \"batch/drain\"", "maxSize: 9 → 1", "+ aws-auth entry"];
     aws.try_plan("--detailed-exitcode").exits(2).says(&words);
     aws.up();
     assert_eq!(aws.instance_ids(), old);

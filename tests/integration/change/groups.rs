@@ -12,7 +12,10 @@ fn sizes_take_one_update_autoscalers_keep_theirs_and_a_shrink_drains() {
     aws.file(&both("minSize: 1, desiredCapacity: 1, maxSize: 2")).up();
     let calls = aws.calls_during(|| aws.file(&both("minSize: 2, desiredCapacity: 2, maxSize: 3")).up());
     assert_eq!(calls.edits().len(), 2, "{}", calls.edits());
-    assert_eq!(calls.only("UpdateNodegroupConfig")["scalingConfig"], json!({"minSize": 2, "desiredSize": 2, "maxSize": 3}));
+    assert_eq!(
+        calls.only("UpdateNodegroupConfig")["scalingConfig"],
+        json!({"minSize": 2, "desiredSize": 2, "maxSize": 3})
+    );
     assert_eq!(aws.ready_nodes().len(), 4);
 
     ["general", "batch"].into_iter().for_each(|group| aws.autoscale(group, 3));
@@ -41,14 +44,21 @@ fn tags_labels_taints_and_policies_reach_live_nodes_and_other_peoples_stay() {
     let group = aws.scaling("batch")["AutoScalingGroupName"].take();
     let theirs = json!({"ResourceId": group, "ResourceType": "auto-scaling-group", "Key": "theirs", "Value": "1", "PropagateAtLaunch": false});
     aws.call("autoscaling", "CreateOrUpdateTags", json!({"Tags": [theirs]}));
-    aws.call("eks", "TagResource", json!({"resourceArn": aws.nodegroups()[0]["nodegroupArn"], "tags": {"theirs": "1"}}));
+    aws.call(
+        "eks",
+        "TagResource",
+        json!({"resourceArn": aws.nodegroups()[0]["nodegroupArn"], "tags": {"theirs": "1"}}),
+    );
     for node in aws.ready_nodes() {
         aws.kube("PATCH", &format!("/api/v1/nodes/{node}"), json!({"metadata": {"labels": {"theirs": "1"}}}));
     }
     aws.assert_plan_empty();
 
     let second = "labels: {new: b, kept: b}, taints: {new: 'b:PreferNoSchedule'}, tags: {new: b}, iam: {withAddonPolicies: {xRay: true}}";
-    aws.file(&file("team: shop", second)).up().says(&["label kept: a → b", "tag team: web → shop"]).never_says(&["rolls"]);
+    aws.file(&file("team: shop", second))
+        .up()
+        .says(&["label kept: a → b", "tag team: web → shop"])
+        .never_says(&["rolls"]);
     assert_eq!(aws.instance_ids(), ids);
     for node in aws.nodes() {
         let labels = ["old", "kept", "new", "theirs"].map(|key| node["metadata"]["labels"][key].as_str());
@@ -56,7 +66,9 @@ fn tags_labels_taints_and_policies_reach_live_nodes_and_other_peoples_stay() {
         assert_eq!(node["spec"]["taints"], json!([{"key": "new", "value": "b", "effect": "PreferNoSchedule"}]));
     }
     for id in ids {
-        let tags = aws.call("ec2", "DescribeInstances", json!({"InstanceIds": [id]}))["Reservations"][0]["Instances"][0]["Tags"].take();
+        let tags = aws.call("ec2", "DescribeInstances", json!({"InstanceIds": [id]}))["Reservations"][0]["Instances"]
+            [0]["Tags"]
+            .take();
         assert_eq!(["team", "new", "old", "cost"].map(|key| tag(&tags, key)), [Some("shop"), Some("b"), None, None]);
     }
     assert_eq!(tag(&aws.scaling("batch")["Tags"], "theirs"), Some("1"));
@@ -68,18 +80,24 @@ fn tags_labels_taints_and_policies_reach_live_nodes_and_other_peoples_stay() {
 fn hooks_come_change_and_go_in_place_and_ekss_own_stay() {
     let aws = Account::new();
     let file = |hook: &str| {
-        let hook = format!("{{lifecycleHookName: drain, lifecycleTransition: 'autoscaling:EC2_INSTANCE_TERMINATING', {hook}}}");
+        let hook = format!(
+            "{{lifecycleHookName: drain, lifecycleTransition: 'autoscaling:EC2_INSTANCE_TERMINATING', {hook}}}"
+        );
         both(&format!("desiredCapacity: 1, lifecycleHooks: [{hook}]"))
     };
     let hooks = |group: &str| {
         let name = aws.scaling(group)["AutoScalingGroupName"].take();
-        items(&aws.call("autoscaling", "DescribeLifecycleHooks", json!({"AutoScalingGroupName": name}))["LifecycleHooks"])
+        items(
+            &aws.call("autoscaling", "DescribeLifecycleHooks", json!({"AutoScalingGroupName": name}))["LifecycleHooks"],
+        )
     };
     aws.file(&both("desiredCapacity: 1")).up();
     let (ids, own) = (aws.instance_ids(), hooks("general"));
     assert!(!own.is_empty());
 
-    aws.file(&file("heartbeatTimeout: 60, notificationMetadata: first")).up().says(&["+ lifecycle hook \"general/drain\""]);
+    aws.file(&file("heartbeatTimeout: 60, notificationMetadata: first"))
+        .up()
+        .says(&["+ lifecycle hook \"general/drain\""]);
     aws.assert_converged();
     aws.file(&file("heartbeatTimeout: 90")).up().says(&["heartbeat: 60s → 90s"]);
     for group in ["general", "batch"] {

@@ -11,17 +11,24 @@ async fn a_tool_and_a_file_add_to_a_foreign_cluster_and_remove_only_their_own() 
     let cluster = aws.describe_cluster();
     let role = aws.existing_node_role("shared");
     let before = aws.inventory();
-    let file = |groups: Value| json!({"existingCluster": true, "metadata": {"owner": "file"}, "nodeGroups": groups}).to_string();
+    let file = |groups: Value| {
+        json!({"existingCluster": true, "metadata": {"owner": "file"}, "nodeGroups": groups}).to_string()
+    };
     aws.file(&file(json!([{"name": "batch", "desiredCapacity": 1, "iam": {"instanceRoleARN": role}}]))).up();
 
     let tool = || ClusterSpec::builder(CLUSTER).existing_cluster(true).owner("tool");
     let spec = (tool().managed_node_group(ManagedNodeGroup::new("gpu").size(1..=1).role_arn(&role)))
-        .self_managed_node_group(SelfManagedNodeGroup::new("ci").size(1..=1).lifecycle_hook(LifecycleHook::on_terminate("drain")))
+        .self_managed_node_group(
+            SelfManagedNodeGroup::new("ci").size(1..=1).lifecycle_hook(LifecycleHook::on_terminate("drain")),
+        )
         .build()
         .unwrap();
     let eks = aws.provisioner();
     let made = eks.apply(eks.plan_with(&spec, PlanOptions::new().prune(true)).await.unwrap()).await.unwrap();
-    assert_eq!(made.node_groups().iter().map(|it| (it.name(), it.nodes())).collect::<Vec<_>>(), [("gpu", 1), ("ci", 1)]);
+    assert_eq!(
+        made.node_groups().iter().map(|it| (it.name(), it.nodes())).collect::<Vec<_>>(),
+        [("gpu", 1), ("ci", 1)]
+    );
     aws.try_plan("--prune --detailed-exitcode").ok();
     assert_eq!((aws.ready_nodes().len(), aws.calls().count("CreateAddon")), (3, 0));
 

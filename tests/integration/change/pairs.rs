@@ -10,7 +10,8 @@ use super::*;
 
 #[test]
 fn up_with_prune_takes_any_cluster_to_what_a_fresh_up_would_build() {
-    let seeds = (0..trials::wanted("EKSUP_TEST_PAIRS", 3).min(10_000) as u64).map(|seed| (format!("pair {seed}"), seed));
+    let seeds =
+        (0..trials::wanted("EKSUP_TEST_PAIRS", 3).min(10_000) as u64).map(|seed| (format!("pair {seed}"), seed));
     trials::run(seeds.collect(), |seed| {
         let mut random = Rng::with_seed(seed);
         let (a, b) = (draw(&mut random), draw(&mut random));
@@ -93,7 +94,8 @@ fn draw_group(random: &mut Rng, name: &str, managed: bool) -> Value {
     if managed {
         group["spot"] = json!(random.u8(..4) == 0);
     } else if random.u8(..4) == 0 {
-        group["instancesDistribution"] = json!({"instanceTypes": [group["instanceType"].take()], "onDemandBaseCapacity": 1});
+        group["instancesDistribution"] =
+            json!({"instanceTypes": [group["instanceType"].take()], "onDemandBaseCapacity": 1});
     }
     group
 }
@@ -102,20 +104,33 @@ fn draw_group(random: &mut Rng, name: &str, managed: bool) -> Value {
 fn portrait(aws: &Account) -> BTreeSet<String> {
     let mut facts = BTreeSet::new();
     let mut add = |subject: &str, source: &Value, members: &[&str]| {
-        facts.extend(members.iter().map(|member| format!("{subject} {member}: {}", source.pointer(member).unwrap_or(&Value::Null))));
+        facts.extend(
+            members
+                .iter()
+                .map(|member| format!("{subject} {member}: {}", source.pointer(member).unwrap_or(&Value::Null))),
+        );
     };
     let varies = ["instances", "volumes", "networkInterfaces"];
     for (kind, ids) in aws.inventory().into_iter().filter(|(kind, _)| !varies.contains(&kind.as_str())) {
         add(&kind, &json!(ids.len()), &[""]);
     }
-    add("cluster", &aws.describe_cluster(), &["/logging", "/tags/team", "/tags/cost", "/resourcesVpcConfig/endpointPrivateAccess"]);
+    add(
+        "cluster",
+        &aws.describe_cluster(),
+        &["/logging", "/tags/team", "/tags/cost", "/resourcesVpcConfig/endpointPrivateAccess"],
+    );
     add("add-ons", &aws.call("eks", "ListAddons", json!({"clusterName": CLUSTER})), &["/addons"]);
-    add("entries", &json!(items(&aws.call("eks", "ListAccessEntries", json!({"clusterName": CLUSTER}))["accessEntries"]).len()), &[""]);
+    add(
+        "entries",
+        &json!(items(&aws.call("eks", "ListAccessEntries", json!({"clusterName": CLUSTER}))["accessEntries"]).len()),
+        &[""],
+    );
     for row in aws.aws_auth("mapRoles") {
         add(&text(&row["rolearn"]).replace(&aws.id, ""), &row, &["/groups"]);
     }
     for role in aws.inventory()["roles"].iter().filter(|role| role.starts_with("eksup-")) {
-        for policy in items(&aws.call("iam", "ListAttachedRolePolicies", json!({"RoleName": role}))["AttachedPolicies"]) {
+        for policy in items(&aws.call("iam", "ListAttachedRolePolicies", json!({"RoleName": role}))["AttachedPolicies"])
+        {
             add(role, &policy, &["/PolicyName"]);
         }
         add(role, &aws.call("iam", "ListRolePolicies", json!({"RoleName": role})), &["/PolicyNames"]);
@@ -134,7 +149,11 @@ fn portrait(aws: &Account) -> BTreeSet<String> {
         }
         let hooks = aws.call("autoscaling", "DescribeLifecycleHooks", json!({"AutoScalingGroupName": named}));
         for hook in items(&hooks["LifecycleHooks"]) {
-            add(&format!("{name} {}", hook["LifecycleHookName"]), &hook, &["/HeartbeatTimeout", "/LifecycleTransition"]);
+            add(
+                &format!("{name} {}", hook["LifecycleHookName"]),
+                &hook,
+                &["/HeartbeatTimeout", "/LifecycleTransition"],
+            );
         }
     }
     facts

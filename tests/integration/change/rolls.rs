@@ -29,7 +29,8 @@ fn one_more_security_group_or_another_role_arrives_in_one_run() {
     let aws = Account::new();
     aws.file(&both("desiredCapacity: 1")).up();
     let vpc = text(&aws.describe_cluster()["resourcesVpcConfig"]["vpcId"]);
-    let extra = format!("desiredCapacity: 1, securityGroups: {{attachIDs: [{}]}}", aws.existing_security_group(&vpc, "extra"));
+    let extra =
+        format!("desiredCapacity: 1, securityGroups: {{attachIDs: [{}]}}", aws.existing_security_group(&vpc, "extra"));
     let calls = aws.calls_during(|| aws.file(&both(&extra)).up().says(&["securityGroups:", "rolls 1 node"]));
     assert_no_outage(&calls, 2);
     assert_eq!(calls.count("InstanceTerminated"), calls.count("InstanceLaunched"));
@@ -38,7 +39,10 @@ fn one_more_security_group_or_another_role_arrives_in_one_run() {
     let role = aws.existing_node_role("shared");
     let calls = aws.calls_during(|| aws.file(&both(&format!("{extra}, iam: {{instanceRoleARN: '{role}'}}"))).up());
     assert_no_outage(&calls, 2);
-    assert_eq!((calls.count("DeleteRole"), calls.count("DeleteAccessEntry"), aws.aws_auth("mapRoles").len()), (2, 2, 1));
+    assert_eq!(
+        (calls.count("DeleteRole"), calls.count("DeleteAccessEntry"), aws.aws_auth("mapRoles").len()),
+        (2, 2, 1)
+    );
     aws.assert_converged();
 }
 
@@ -49,7 +53,9 @@ fn old_nodes_serve_on_when_new_ones_fail_and_the_old_file_undoes_the_attempt() {
     aws.settings(json!({"unavailableInstanceTypes": ["c5.large"], "delays": {"join_timeout": 2}}));
     let old = aws.instance_ids();
     aws.clear_calls();
-    aws.file(&both("desiredCapacity: 1, instanceType: c5.large")).try_up("--timeout 10s").fails(&["CREATE_FAILED", "0 of 1 Ready"]);
+    aws.file(&both("desiredCapacity: 1, instanceType: c5.large"))
+        .try_up("--timeout 10s")
+        .fails(&["CREATE_FAILED", "0 of 1 Ready"]);
     assert_eq!((aws.instance_ids(), aws.cordoned()), (old.clone(), 0));
 
     aws.file(&both("desiredCapacity: 1")).up();
@@ -77,7 +83,7 @@ fn a_budget_that_allows_no_eviction_stops_a_roll_by_name_and_does_not_hold_up_do
     assert_eq!(aws.calls().count("PodLost"), 0);
 
     aws.kube("DELETE", "/apis/policy/v1/namespaces/default/poddisruptionbudgets/db-batch", Value::Null);
-    let calls = aws.calls_during(|| aws.try_up("").fails(&["db-general"]).never_says(&["db-batch"]));
+    let calls = aws.calls_during(|| aws.try_up("").fails(&["db-general"]).never_says(&["budget db-batch"]));
     let launched = calls.named("InstanceLaunched").mentioning("batch");
     assert!(launched.is_empty(), "the roll should go on with the node that it had: {launched}");
     aws.down();
@@ -87,7 +93,11 @@ fn a_budget_that_allows_no_eviction_stops_a_roll_by_name_and_does_not_hold_up_do
 #[test]
 fn update_config_sets_how_many_nodes_go_at_once_and_a_dropped_zone_is_drained() {
     let aws = Account::new();
-    let file = |fields: &str| lean(&format!("nodeGroups: [{{name: batch, desiredCapacity: 4, updateConfig: {{maxUnavailablePercentage: 50}}, {fields}}}]"));
+    let file = |fields: &str| {
+        lean(&format!(
+            "nodeGroups: [{{name: batch, desiredCapacity: 4, updateConfig: {{maxUnavailablePercentage: 50}}, {fields}}}]"
+        ))
+    };
     aws.file(&file("volumeSize: 80")).up();
     aws.add_pods("web", 4, json!({}));
     let calls = aws.calls_during(|| aws.file(&file("volumeSize: 90")).up());

@@ -21,7 +21,10 @@ fn one_run_upgrades_control_plane_nodes_and_addons_with_no_outage() {
     assert!(calls.count("POST */eviction") >= 4);
     assert!(aws.instance_ids().iter().all(|id| !old.contains(id)));
     let nodes = aws.nodes();
-    assert!(nodes.len() == 4 && nodes.iter().all(|node| text(&node["status"]["nodeInfo"]["kubeletVersion"]).starts_with("v1.36")));
+    assert!(
+        nodes.len() == 4
+            && nodes.iter().all(|node| text(&node["status"]["nodeInfo"]["kubeletVersion"]).starts_with("v1.36"))
+    );
     assert!(text(&calls.mentioning("kube-proxy").only("UpdateAddon")["addonVersion"]).starts_with("v1.36"));
     aws.assert_converged();
 }
@@ -37,14 +40,21 @@ fn an_unsafe_upgrade_is_refused_and_until_lets_nodes_follow_later() {
     let release = aws.nodegroups()[0]["releaseVersion"].take();
     for (pin, reason) in [
         (format!("nodeGroups: [{{name: batch, desiredCapacity: 1, ami: {image}}}]"), "is for Kubernetes 1.35"),
-        (format!("managedNodeGroups: [{{name: general, desiredCapacity: 1, releaseVersion: {release}}}]"), "is no release for"),
+        (
+            format!("managedNodeGroups: [{{name: general, desiredCapacity: 1, releaseVersion: {release}}}]"),
+            "is no release for",
+        ),
         ("addons: [{name: kube-proxy, version: v1.32}]".to_owned(), "addons[0].version"),
     ] {
         aws.file(&at("1.36", &merged(&[&groups, &pin]))).assert_refused("", &[reason]);
     }
 
     aws.file(&at("1.36", &groups));
-    aws.kube("POST", "/api/v1/nodes", json!({"metadata": {"name": "karpenters"}, "status": {"nodeInfo": {"kubeletVersion": "v1.32.0"}}}));
+    aws.kube(
+        "POST",
+        "/api/v1/nodes",
+        json!({"metadata": {"name": "karpenters"}, "status": {"nodeInfo": {"kubeletVersion": "v1.32.0"}}}),
+    );
     aws.assert_refused("--allow-disruption", &["node karpenters runs v1.32.0, too old"]);
     aws.kube("DELETE", "/api/v1/nodes/karpenters", Value::Null);
     aws.settings(json!({"insights": [{"name": "Deprecated APIs", "status": "ERROR", "kubernetesVersion": "1.36"}], "insightsBlockUpgrades": true}));

@@ -3,7 +3,8 @@
 use crate::support::*;
 
 fn subjects(aws: &Account, list: &str) -> Vec<String> {
-    let subject = |row: &Value| text([&row["rolearn"], &row["userarn"], row].into_iter().find(|it| it.is_string()).unwrap());
+    let subject =
+        |row: &Value| text([&row["rolearn"], &row["userarn"], row].into_iter().find(|it| it.is_string()).unwrap());
     aws.aws_auth(list).iter().map(subject).collect()
 }
 
@@ -48,7 +49,9 @@ fn the_creator_may_be_listed_and_another_principal_sees_an_empty_plan() {
     aws.assert_converged();
     other.assert_converged();
 
-    other.file(&file(json!([entry(&aws)]))).assert_refused("--prune", &["the caller's own access", "--allow-disruption"]);
+    other
+        .file(&file(json!([entry(&aws)])))
+        .assert_refused("--prune", &["the caller's own access", "--allow-disruption"]);
     aws.up_with("--prune");
     assert_eq!(aws.calls().only("DeleteAccessEntry")["principalArn"], other.principal.arn);
 }
@@ -57,7 +60,12 @@ fn the_creator_may_be_listed_and_another_principal_sees_an_empty_plan() {
 fn the_mode_moves_forward_a_step_at_a_time_and_strands_no_one() {
     let aws = Account::new();
     let file = |mode: &str, rest: &str| {
-        lean(&merged(&[&format!("{{accessConfig: {{authenticationMode: {mode}}}, nodeGroups: [{{name: batch, desiredCapacity: 1}}]}}"), rest]))
+        lean(&merged(&[
+            &format!(
+                "{{accessConfig: {{authenticationMode: {mode}}}, nodeGroups: [{{name: batch, desiredCapacity: 1}}]}}"
+            ),
+            rest,
+        ]))
     };
     let ann = format!("iamIdentityMappings: [{{arn: 'arn:aws:iam::{}:user/ann', username: ann}}]", aws.id);
     aws.file(&file("CONFIG_MAP", &ann)).up();
@@ -76,7 +84,8 @@ fn nodes_wait_for_whoever_writes_aws_auth() {
     let aws = Account::new();
     let role = aws.existing_node_role("nodes");
     let group = json!([{"name": "batch", "desiredCapacity": 1, "iam": {"instanceRoleARN": role}}]);
-    let file = json!({"accessConfig": {"authenticationMode": "CONFIG_MAP", "manageAwsAuth": false}, "nodeGroups": group});
+    let file =
+        json!({"accessConfig": {"authenticationMode": "CONFIG_MAP", "manageAwsAuth": false}, "nodeGroups": group});
     aws.file(&lean(&file.to_string())).up_with("--until control-plane");
     aws.try_up("--timeout 2s").fails(&["did not map the nodes' roles", &role]);
     assert_eq!(aws.calls().named("CreateAutoScalingGroup").len(), 0);

@@ -76,5 +76,9 @@ fn up_fails_with_awss_reason_for_each_group_that_gets_no_nodes() {
         "{managedNodeGroups: [{name: general, instanceType: c5.large}], nodeGroups: [{name: batch, instanceType: c5.large}]}",
     ));
     aws.up_with("--until access");
-    aws.try_up("--timeout 12s").fails(&["\"general\": it is CREATE_FAILED", "\"batch\" did not get its nodes Ready", "capacity"]);
+    aws.try_up("--timeout 12s").fails(&[
+        "\"general\": it is CREATE_FAILED",
+        "\"batch\" did not get its nodes Ready",
+        "capacity",
+    ]);
 }

@@ -14,7 +14,8 @@ fn no_node_call_comes_before_active_and_healthz_whatever_is_given() {
             "accessConfig: {manageAwsAuth: false}".to_owned(),
         ];
         let role = (mix & 8 > 0).then(|| aws.existing_node_role("nodes"));
-        let group = json!({"managedNodeGroups": [{"name": "general", "desiredCapacity": 1, "iam": {"instanceRoleARN": role}}]});
+        let group =
+            json!({"managedNodeGroups": [{"name": "general", "desiredCapacity": 1, "iam": {"instanceRoleARN": role}}]});
         let mut parts = vec![vpc.yaml(), LEAN_ADDONS.to_owned(), group.to_string()];
         parts.extend(choices.into_iter().enumerate().filter(|(bit, _)| mix >> bit & 1 > 0).map(|(_, part)| part));
         aws.file(&merged(&parts.iter().map(String::as_str).collect::<Vec<_>>())).up();

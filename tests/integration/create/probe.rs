@@ -44,7 +44,8 @@ fn a_private_cluster_needs_skip_kubernetes_and_then_nothing_that_drains() {
     aws.file(&file(90)).assert_refused("--skip-kubernetes", &["must be drained"]);
     aws.try_down("--skip-kubernetes").ok();
     aws.assert_inventory(&before);
-    aws.file("accessConfig: {authenticationMode: CONFIG_MAP}").assert_refused("--skip-kubernetes", &["needs access entries"]);
+    aws.file("accessConfig: {authenticationMode: CONFIG_MAP}")
+        .assert_refused("--skip-kubernetes", &["needs access entries"]);
 }
 
 #[test]

@@ -24,7 +24,10 @@ fn what_aws_would_reject_later_is_refused_at_once() {
         (group(&format!("ami: {arm_image}")), "is for arm64"),
         (group("securityGroups: {attachIDs: [sg-0123456789abcdef0]}"), "there is no sg-0123456789abcdef0"),
         (merged(&["vpc: {nat: {gateway: Disable}}", &group("privateNetworking: true")]), "could not reach AWS"),
-        ("managedNodeGroups: [{name: a, launchTemplate: {id: lt-0123456789abcdef0}}]".to_owned(), "there is no version"),
+        (
+            "managedNodeGroups: [{name: a, launchTemplate: {id: lt-0123456789abcdef0}}]".to_owned(),
+            "there is no version",
+        ),
         ("managedNodeGroups: [{name: a, releaseVersion: 1.33.0-20250101}]".to_owned(), "is no release for"),
     ];
     for (file, reason) in cases {
@@ -39,7 +42,11 @@ fn a_given_network_is_checked_and_every_problem_listed() {
     let aws = Account::new();
     let vpc = aws.existing_vpc();
     aws.call("ec2", "ModifyVpcAttribute", json!({"VpcId": vpc.id, "EnableDnsHostnames": {"Value": false}}));
-    aws.call("ec2", "DeleteRoute", json!({"RouteTableId": vpc.private_route_table, "DestinationCidrBlock": "0.0.0.0/0"}));
+    aws.call(
+        "ec2",
+        "DeleteRoute",
+        json!({"RouteTableId": vpc.private_route_table, "DestinationCidrBlock": "0.0.0.0/0"}),
+    );
     let groups = "nodeGroups: [{name: a, privateNetworking: true}, {name: b, subnets: [subnet-0123456789abcdef0]}]";
     aws.file(&merged(&[&vpc.yaml(), groups]));
     aws.assert_refused("", &["DNS hostnames off", "has no route out", "nodeGroups[1].subnets"]);
@@ -49,7 +56,8 @@ fn a_given_network_is_checked_and_every_problem_listed() {
 fn a_cluster_or_role_of_the_same_name_is_left_alone() {
     let aws = Account::new();
     aws.existing_node_role("taken");
-    aws.file("nodeGroups: [{name: batch, iam: {instanceRoleName: taken}}]").assert_refused("", &["role \"taken\" exists"]);
+    aws.file("nodeGroups: [{name: batch, iam: {instanceRoleName: taken}}]")
+        .assert_refused("", &["role \"taken\" exists"]);
     aws.foreign_cluster(&aws.existing_vpc());
     aws.file("").assert_refused("", &["eksup did not make it", "existingCluster"]);
     aws.try_down("").fails(&["eksup did not make it"]);

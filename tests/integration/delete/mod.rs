@@ -37,7 +37,10 @@ fn load_balancers_go_while_their_controller_runs_and_what_leaks_is_cleared() {
     aws.settings(json!({"leakInterfaces": true, "leakClusterGroup": true}));
     aws.file(ONE).up();
     aws.add_balanced_service();
-    let karpenters = aws.run_instance(&aws.first_subnet(), &[("karpenter.sh/nodepool", "default"), ("kubernetes.io/cluster/demo", "owned")]);
+    let karpenters = aws.run_instance(
+        &aws.first_subnet(),
+        &[("karpenter.sh/nodepool", "default"), ("kubernetes.io/cluster/demo", "owned")],
+    );
 
     aws.clear_calls();
     aws.try_down("--dry-run").ok().says(&["Service default/web", "load balancer", &karpenters]);
@@ -75,8 +78,13 @@ fn another_tenant_keeps_the_whole_network_and_is_named_and_data_volumes_stay() {
     aws.file(ONE).up();
     // People set this tag by hand, so it proves nothing.
     let tenant = aws.run_instance(&aws.first_subnet(), &[("kubernetes.io/cluster/demo", "owned")]);
-    let tags = tagged("volume", &[("kubernetes.io/cluster/demo", "owned"), ("kubernetes.io/created-for/pvc/name", "data")]);
-    let volume = aws.call("ec2", "CreateVolume", json!({"AvailabilityZone": "us-west-2a", "Size": 1, "TagSpecifications": tags}));
+    let tags =
+        tagged("volume", &[("kubernetes.io/cluster/demo", "owned"), ("kubernetes.io/created-for/pvc/name", "data")]);
+    let volume = aws.call(
+        "ec2",
+        "CreateVolume",
+        json!({"AvailabilityZone": "us-west-2a", "Size": 1, "TagSpecifications": tags}),
+    );
     let network = aws.inventory();
 
     aws.try_down("").fails(&["is kept", &tenant, &text(&volume["VolumeId"])]);

@@ -6,14 +6,17 @@ use super::*;
 fn neighbours_survive_in_an_account_where_every_list_is_paged() {
     let aws = Account::new();
     aws.settings(json!({"pageSize": 2, "vpcQuota": 10}));
-    let file = lean("{iam: {withOIDC: true}, managedNodeGroups: [{name: a, desiredCapacity: 1}], nodeGroups: [{name: b, desiredCapacity: 1}]}");
+    let file = lean(
+        "{iam: {withOIDC: true}, managedNodeGroups: [{name: a, desiredCapacity: 1}], nodeGroups: [{name: b, desiredCapacity: 1}]}",
+    );
     let (beside, elsewhere) = (aws.named("demo-2"), aws.in_region("eu-west-1"));
-    for running in [beside.file(&file).spawn_up(""), elsewhere.file(&file).spawn_up("")] {
+    for running in [beside.file(&file).spawn_up(""), elsewhere.file(&file.replace(REGION, "eu-west-1")).spawn_up("")] {
         running.wait().ok();
     }
     for number in 0..3 {
         aws.existing_node_role(&format!("eksup-demo-nodes-b-0000000{number}"));
-        let tags = tagged("vpc", &[("Name", "demo/vpc"), ("eksup:cluster", "demo"), ("kubernetes.io/cluster/demo", "owned")]);
+        let tags =
+            tagged("vpc", &[("Name", "demo/vpc"), ("eksup:cluster", "demo"), ("kubernetes.io/cluster/demo", "owned")]);
         aws.call("ec2", "CreateVpc", json!({"CidrBlock": "192.168.0.0/16", "TagSpecifications": tags}));
     }
     let before = (aws.inventory(), elsewhere.inventory());
