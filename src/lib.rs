@@ -79,3 +79,8 @@ pub use spec::{
     TaintEffect, Volume, Vpc, WellKnownPolicy,
 };
 pub use status::{ClusterList, ClusterStatus};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;

@@ -85,6 +85,17 @@ impl Stock {
     }
 }
 
+/// Whether `release` came out before `other`, of the same family and Kubernetes version.
+pub(super) fn is_older(family: AmiFamily, release: &str, other: &str) -> bool {
+    let numbers = |release: &str| {
+        let (version, build) = release.split_once('-').unwrap_or((release, ""));
+        // Bottlerocket's build is a commit; the others' is a date.
+        let ordered = if family == AmiFamily::Bottlerocket { version } else { build };
+        ordered.split('.').map(|number| number.parse::<u64>().ok()).collect::<Option<Vec<_>>>()
+    };
+    numbers(release).zip(numbers(other)).is_some_and(|(release, other)| release < other)
+}
+
 /// The device that holds images and pod data. For a custom image, this also checks that it fits.
 pub(super) async fn data_device(job: &Job, prepared: &Prepared) -> Result<String> {
     let group = &prepared.group;
@@ -155,6 +166,13 @@ mod tests {
         let full = Stock::new(AmiFamily::WindowsServer2022Full, &machine(false, None), "1.35");
         assert_eq!(full.ami_type, "WINDOWS_FULL_2022_x86_64");
         assert_eq!(full.path, "ami-windows-latest/Windows_Server-2022-English-Full-EKS_Optimized-1.35");
+    }
+
+    #[test]
+    fn releases_are_ordered_by_number_not_by_text() {
+        assert!(is_older(AmiFamily::AmazonLinux2023, "1.35.9-20261101", "1.35.10-20261201"));
+        assert!(is_older(AmiFamily::Bottlerocket, "1.9.0-ffffffff", "1.10.0-00000000"));
+        assert!(!is_older(AmiFamily::WindowsServer2022Core, "1.35-2026.12.01", "1.35-2026.11.30"));
     }
 
     #[test]

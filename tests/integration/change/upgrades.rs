@@ -36,7 +36,8 @@ fn an_unsafe_upgrade_is_refused_and_until_lets_nodes_follow_later() {
     aws.file(&at("1.35", &groups)).up();
     aws.file(&at("1.37", &groups)).assert_refused("", &["one minor version at a time"]);
     aws.file(&at("1.34", &groups)).assert_refused("", &["does not downgrade"]);
-    let image = aws.control("POST", "images", json!({"version": "1.35"}))["id"].take();
+    let newest = "/aws/service/eks/optimized-ami/1.35/amazon-linux-2023/x86_64/standard/recommended/image_id";
+    let image = aws.call("ssm", "GetParameter", json!({"Name": newest}))["Parameter"]["Value"].take();
     let release = aws.nodegroups()[0]["releaseVersion"].take();
     for (pin, reason) in [
         (format!("nodeGroups: [{{name: batch, desiredCapacity: 1, ami: {image}}}]"), "is for Kubernetes 1.35"),
@@ -83,4 +84,8 @@ fn a_new_image_or_addon_version_changes_nothing_until_upgrade() {
     assert_no_outage(&calls, 2);
     assert_ne!(aws.nodegroups()[0]["releaseVersion"], release);
     aws.try_plan("--upgrade --detailed-exitcode").ok();
+
+    let pin = format!("managedNodeGroups: [{{name: general, desiredCapacity: 1, releaseVersion: {release}}}]");
+    aws.file(&lean(&pin)).up().says(&["replaces the group"]);
+    assert_eq!(aws.nodegroups()[0]["releaseVersion"], release, "EKS rolls no group back, so a successor does");
 }

@@ -4,6 +4,7 @@ mod access;
 mod order;
 mod probe;
 mod refusals;
+mod storage;
 
 use crate::support::*;
 

@@ -10,7 +10,6 @@
 //! aws.down();
 //! aws.assert_inventory(&before);
 //! ```
-#![allow(dead_code, unused_imports)]
 
 mod account;
 mod calls;

@@ -7,6 +7,7 @@ use crate::aws::{Write, client_token};
 use crate::error::{Error, Result};
 use crate::plan::{Action, Effect};
 use crate::resources::nodes::Prepared;
+use crate::resources::nodes::image::is_older;
 use crate::resources::nodes::pool::Pool;
 use crate::resources::nodes::template::Reference;
 use crate::resources::{Job, eks};
@@ -48,7 +49,8 @@ pub(super) async fn ensure(
                         "AWS does not say which release is newest for {resource}; set its releaseVersion"
                     ));
                 }
-                newest.or(live.release_version.clone())
+                let current = live.release_version().unwrap_or_default();
+                newest.filter(|newest| !is_older(prepared.group.family(), newest, current)).or(live.release_version.clone())
             }
             // Left out, EKS would take the newest.
             None => live.release_version.clone(),

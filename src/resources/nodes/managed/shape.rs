@@ -8,7 +8,7 @@ use crate::plan::{Change, Kind, listed};
 use crate::resources::cluster::Active;
 use crate::resources::cluster::version::minor;
 use crate::resources::network::Network;
-use crate::resources::nodes::image::Stock;
+use crate::resources::nodes::image::{Stock, is_older};
 use crate::resources::nodes::template::{Draft, History};
 use crate::resources::nodes::{Prepared, placement, security};
 use crate::resources::{Job, text};
@@ -28,6 +28,7 @@ pub(super) struct Shape {
     /// Empty where a given template names the type.
     pub(super) instance_types: Vec<String>,
     pub(super) template: Template,
+    pinned_release: Option<(AmiFamily, String)>,
 }
 
 impl Shape {
@@ -68,6 +69,7 @@ impl Shape {
             capacity_type: if group.spot == Some(true) { "SPOT" } else { "ON_DEMAND" },
             instance_types: if names_type { Vec::new() } else { prepared.machine.types.clone() },
             template,
+            pinned_release: group.release_version.clone().map(|release| (group.family(), release)),
         })
     }
 
@@ -113,6 +115,10 @@ impl Shape {
             ("role", word(role), word(Some(&self.role_arn))),
             ("launchTemplate", live.launch_template().and_then(|it| it.id.clone()), word(Some(self.template_id()))),
         ];
+        // EKS rolls no group back to an earlier release.
+        let pinned = self.pinned_release.as_ref();
+        let earlier = pinned.filter(|(family, pin)| is_older(*family, pin, live.release_version().unwrap_or_default()));
+        let change = change.diff_stated("release", live.release_version(), earlier.map(|(_, pin)| pin));
         fields.into_iter().fold(change, |change, (name, old, new)| change.diff(name, old, new))
     }
 }

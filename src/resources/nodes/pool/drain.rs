@@ -1,5 +1,9 @@
 //! Taking nodes out of service: cordon, evict, then end the instance.
 
+use std::cmp::Reverse;
+
+use aws_sdk_autoscaling::types::Instance;
+
 use super::{Pool, node_of};
 use crate::aws::{OUTCOME_UNKNOWN, Write};
 use crate::error::{Problem, Result};
@@ -63,7 +67,8 @@ impl Pool<'_> {
 
     /// Drains and ends `count` of `candidates`, and lowers the group's size by as many.
     ///
-    /// Those that serve least go first: never joined, not Ready, or already cordoned.
+    /// Those that serve least go first: never joined, not Ready, or already cordoned. Then those of the
+    /// fullest zone, or Auto Scaling would even the zones out afterwards, with no drain.
     pub(in crate::resources::nodes) async fn retire(
         &self,
         group: &Scaling,
@@ -71,10 +76,17 @@ impl Pool<'_> {
         count: i32,
     ) -> Result<()> {
         let nodes = self.nodes().await?;
-        let mut ranked: Vec<_> = group.staying().filter(|it| candidates.iter().any(|other| other == id(it))).collect();
-        ranked.sort_by_key(|it| (node_of(&nodes, it).map(|node| (node.ready, !node.cordoned)), id(it)));
-        let count = usize::try_from(count).unwrap_or_default();
-        let chosen: Vec<String> = ranked.into_iter().take(count).map(|it| id(it).to_owned()).collect();
+        let (mut left, mut chosen): (Vec<&Instance>, Vec<String>) = (group.staying().collect(), Vec::new());
+        for _ in 0..count {
+            let rank = |it: &&Instance| {
+                let zone = left.iter().filter(|other| other.availability_zone() == it.availability_zone()).count();
+                (node_of(&nodes, it).map(|node| (node.ready, !node.cordoned)), Reverse(zone))
+            };
+            let next = left.iter().copied().filter(|it| candidates.iter().any(|other| other == id(it))).min_by_key(rank);
+            let Some(next) = next.map(id) else { break };
+            left.retain(|it| id(it) != next);
+            chosen.push(next.to_owned());
+        }
         self.drain(&chosen).await?;
         for instance in &chosen {
             self.terminate(instance).await?;

@@ -138,6 +138,10 @@ async fn update(
     let staleness = Staleness::read(job, live, wanted, history, draft).await?;
     let marks = marks::Edit::read(job, pool, live, group).await?;
 
+    if was.purchases() != wanted.purchases() && live.staying().next().is_some() {
+        job.warn(format!("Auto Scaling may replace nodes of {resource} to reach the new Spot share, with no drain"));
+    }
+
     // These come first, so that any new node meets them.
     hooks::ensure(job, resource, live, group).await?;
     tags::ensure(job, resource, live, &wanted_tags(job, prepared)?).await?;

@@ -174,7 +174,7 @@ pub(super) async fn roll(
         // If an autoscaler took the spare nodes back meanwhile, there is no room to drain into.
         let spare = (live.sizes().desired - surge.desired).min(batch);
         pool.retire(&live, &stale, spare).await?;
-        is_surging = false;
+        is_surging = spare <= 0;
     }
 
     let original = surge.undone(pool.describe().await?.sizes());

@@ -107,6 +107,11 @@ impl Settings {
             || self.mix.as_ref().zip(new.mix.as_ref()).is_some_and(loses_type)
     }
 
+    /// The On-Demand base and share.
+    pub(super) fn purchases(&self) -> (i32, i32) {
+        self.mix.as_ref().map_or((0, 100), |mix| (mix.base, mix.percentage))
+    }
+
     fn fields(&self) -> Tags {
         let mix = self.mix.as_ref();
         let fields = [
