@@ -113,6 +113,9 @@ def _tags_of_each(call: Call) -> list[dict[str, str]]:
                 region.store(Rules).get(resource_id)
             case "ami":
                 region.store(Images).get(resource_id)
+            case "key" | "pg":
+                if not resources.tags_of(region, resource_id):
+                    raise not_modelled(f"tags on the untagged '{resource_id}'")
             case "vol":
                 if resource_id not in region.ec2.volumes:
                     raise AwsError("InvalidVolume.NotFound", f"No volume '{resource_id}'.")

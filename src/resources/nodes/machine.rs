@@ -20,6 +20,7 @@ pub(super) enum Accelerator {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Machine {
     pub(super) types: Vec<String>,
+    pub(super) has_unknown_type: bool,
     pub(super) arm: bool,
     pub(super) accelerator: Option<Accelerator>,
     /// How many Elastic Fabric Adapters to attach.
@@ -66,7 +67,7 @@ impl Machine {
             let message = "not all of the group's instance types have an Elastic Fabric Adapter";
             job.refuse_at(&format!("{path}.efaEnabled"), message, "choose types that do, such as c5n.18xlarge")?;
         }
-        Ok(Self { types, arm, accelerator: accelerators.first().copied(), adapters: adapters.unwrap_or(0) })
+        Ok(Self { has_unknown_type: facts.len() < types.len(), types, arm, accelerator: accelerators.first().copied(), adapters: adapters.unwrap_or(0) })
     }
 }
 

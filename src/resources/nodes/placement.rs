@@ -76,8 +76,8 @@ async fn choose<'a>(job: &Job, network: &'a Network, prepared: &Prepared, live: 
 }
 
 async fn check(job: &Job, network: &Network, prepared: &Prepared, chosen: &[&Subnet], live: &[String]) -> Result<()> {
-    // A given template may set its own addresses and type.
-    if prepared.given_template.is_some() {
+    // A given template may set its own addresses and type, and an unknown type is refused already.
+    if prepared.given_template.is_some() || prepared.machine.has_unknown_type {
         return Ok(());
     }
     let (field, types) = (prepared.field(""), &prepared.machine.types);
