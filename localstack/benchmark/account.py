@@ -53,6 +53,9 @@ class Account:
         self.control("DELETE", "calls")
         return calls
 
+    def ready_instances(self) -> int:
+        return sum(each["ready"] for each in self.control("GET", "instances"))
+
     def close(self) -> None:
         self.control("DELETE", "")
 

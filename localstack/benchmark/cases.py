@@ -2,6 +2,7 @@
 
 import statistics
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -89,9 +90,12 @@ class Bench:
         account.set_delays(**vars(hold), iam=0)
         up = tool.up()
         log = self._take_log(tool, f"up-{label}", up)
-        instances = account.control("GET", "instances")
-        if [each["ready"] for each in instances] != [True] * 3 * clusters:
-            raise RuntimeError(f"{tool.name} did not bring every node up: {instances}")
+        # The peer does not wait for self-managed nodes to be Ready, and is not charged for it.
+        deadline = time.monotonic() + (hold.nodegroup if kind is Peer else 0)
+        while (ready := account.ready_instances()) != 3 * clusters:
+            if time.monotonic() >= deadline:
+                raise RuntimeError(f"{tool.name} brought {ready} nodes up")
+            time.sleep(1)
         dead_down = None
         if with_down:
             account.set_delays(nat=hold.delete)

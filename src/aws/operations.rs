@@ -70,6 +70,7 @@ operations! {
         describe_security_group_rules,
         describe_security_groups,
         describe_subnets,
+        describe_tags,
         describe_volumes,
         describe_vpc_endpoint_services,
         describe_vpc_endpoints,

@@ -23,6 +23,8 @@ const LOOKS_AFTER_LOST_REPLY: usize = 10;
 pub(crate) trait Object: Clone + Send + Sync + 'static {
     const KIND: Kind;
     const TYPE: &'static str;
+    /// What its ids start with.
+    const PREFIX: &'static str;
 
     fn id(&self) -> String;
     fn tag_map(&self) -> Tags;
@@ -31,10 +33,11 @@ pub(crate) trait Object: Clone + Send + Sync + 'static {
 }
 
 macro_rules! objects {
-    ($($type:ident: $kind:ident, $name:literal, $id:ident, $tags:ident, |$aws:ident, $filters:ident| $search:expr;)*) => {$(
+    ($($type:ident: $kind:ident, $name:literal, $prefix:literal, $id:ident, $tags:ident, |$aws:ident, $filters:ident| $search:expr;)*) => {$(
         impl Object for $type {
             const KIND: Kind = Kind::$kind;
             const TYPE: &'static str = $name;
+            const PREFIX: &'static str = $prefix;
 
             fn id(&self) -> String {
                 text(self.$id())
@@ -53,46 +56,46 @@ macro_rules! objects {
 }
 
 objects! {
-    Vpc: Vpc, "vpc", vpc_id, tags, |aws, filters|
+    Vpc: Vpc, "vpc", "vpc-", vpc_id, tags, |aws, filters|
         aws.ec2.describe_vpcs().set_filters(filters).all(aws, |page| page.vpcs).await?;
-    Subnet: Subnet, "subnet", subnet_id, tags, |aws, filters|
+    Subnet: Subnet, "subnet", "subnet-", subnet_id, tags, |aws, filters|
         aws.ec2.describe_subnets().set_filters(filters).all(aws, |page| page.subnets).await?;
-    RouteTable: RouteTable, "route-table", route_table_id, tags, |aws, filters|
+    RouteTable: RouteTable, "route-table", "rtb-", route_table_id, tags, |aws, filters|
         aws.ec2.describe_route_tables().set_filters(filters).all(aws, |page| page.route_tables).await?;
-    InternetGateway: InternetGateway, "internet-gateway", internet_gateway_id, tags, |aws, filters|
+    InternetGateway: InternetGateway, "internet-gateway", "igw-", internet_gateway_id, tags, |aws, filters|
         aws.ec2.describe_internet_gateways().set_filters(filters).all(aws, |page| page.internet_gateways).await?;
-    EgressOnlyInternetGateway: EgressGateway, "egress-only-internet-gateway", egress_only_internet_gateway_id, tags, |aws, filters|
+    EgressOnlyInternetGateway: EgressGateway, "egress-only-internet-gateway", "eigw-", egress_only_internet_gateway_id, tags, |aws, filters|
         (aws.ec2.describe_egress_only_internet_gateways().set_filters(filters))
             .all(aws, |page| page.egress_only_internet_gateways).await?;
-    Address: ElasticIp, "elastic-ip", allocation_id, tags, |aws, filters|
+    Address: ElasticIp, "elastic-ip", "eipalloc-", allocation_id, tags, |aws, filters|
         aws.ec2.describe_addresses().set_filters(filters).read(aws).await?.addresses.unwrap_or_default();
-    NatGateway: NatGateway, "natgateway", nat_gateway_id, tags, |aws, filters| {
+    NatGateway: NatGateway, "natgateway", "nat-", nat_gateway_id, tags, |aws, filters| {
         let mut found = aws.ec2.describe_nat_gateways().set_filter(filters).all(aws, |page| page.nat_gateways).await?;
         found.retain(|gateway| !is_dead(gateway.state().map(AsRef::as_ref)));
         found
     };
-    VpcEndpoint: VpcEndpoint, "vpc-endpoint", vpc_endpoint_id, tags, |aws, filters| {
+    VpcEndpoint: VpcEndpoint, "vpc-endpoint", "vpce-", vpc_endpoint_id, tags, |aws, filters| {
         let mut found = aws.ec2.describe_vpc_endpoints().set_filters(filters).all(aws, |page| page.vpc_endpoints).await?;
         found.retain(|endpoint| !is_dead(endpoint.state().map(AsRef::as_ref)));
         found
     };
-    SecurityGroup: SecurityGroup, "security-group", group_id, tags, |aws, filters|
+    SecurityGroup: SecurityGroup, "security-group", "sg-", group_id, tags, |aws, filters|
         aws.ec2.describe_security_groups().set_filters(filters).all(aws, |page| page.security_groups).await?;
-    SecurityGroupRule: SecurityGroupRule, "security-group-rule", security_group_rule_id, tags, |aws, filters|
+    SecurityGroupRule: SecurityGroupRule, "security-group-rule", "sgr-", security_group_rule_id, tags, |aws, filters|
         aws.ec2.describe_security_group_rules().set_filters(filters).all(aws, |page| page.security_group_rules).await?;
-    LaunchTemplate: LaunchTemplate, "launch-template", launch_template_id, tags, |aws, filters|
+    LaunchTemplate: LaunchTemplate, "launch-template", "lt-", launch_template_id, tags, |aws, filters|
         aws.ec2.describe_launch_templates().set_filters(filters).all(aws, |page| page.launch_templates).await?;
-    KeyPairInfo: KeyPair, "key-pair", key_pair_id, tags, |aws, filters|
+    KeyPairInfo: KeyPair, "key-pair", "key-", key_pair_id, tags, |aws, filters|
         aws.ec2.describe_key_pairs().set_filters(filters).read(aws).await?.key_pairs.unwrap_or_default();
-    PlacementGroup: PlacementGroup, "placement-group", group_id, tags, |aws, filters| {
+    PlacementGroup: PlacementGroup, "placement-group", "pg-", group_id, tags, |aws, filters| {
         let reply = aws.ec2.describe_placement_groups().set_filters(filters).read(aws).await?;
         let mut found = reply.placement_groups.unwrap_or_default();
         found.retain(|group| !is_dead(group.state().map(AsRef::as_ref)));
         found
     };
-    NetworkInterface: Leftover, "network-interface", network_interface_id, tag_set, |aws, filters|
+    NetworkInterface: Leftover, "network-interface", "eni-", network_interface_id, tag_set, |aws, filters|
         aws.ec2.describe_network_interfaces().set_filters(filters).all(aws, |page| page.network_interfaces).await?;
-    Instance: Leftover, "instance", instance_id, tags, |aws, filters| {
+    Instance: Leftover, "instance", "i-", instance_id, tags, |aws, filters| {
         let reservations = aws.ec2.describe_instances().set_filters(filters).all(aws, |page| page.reservations).await?;
         let instances = reservations.into_iter().flat_map(|reservation| reservation.instances.unwrap_or_default());
         instances.filter(|instance| !is_dead(instance.state().and_then(|state| state.name()).map(AsRef::as_ref))).collect()
@@ -131,7 +134,19 @@ pub(crate) async fn of_part<T: Object>(run: &Run, part: &Part) -> Result<Vec<T>>
     Ok(ours::<T>(run).await?.iter().filter(|object| run.identity.owns(&object.tag_map(), part)).cloned().collect())
 }
 
-pub(crate) async fn list<T: Object>(run: &Run) -> Result<Vec<Owned>> {
+/// Whether anything of this kind has the cluster's tag. One call answers for all kinds.
+async fn any_tagged<T: Object>(run: &Run) -> Result<bool> {
+    let request = run.aws.ec2.describe_tags().filters(filter("key", [key::CLUSTER]));
+    let request = request.filters(filter("value", [&run.identity.cluster]));
+    let tags = run.once("tagged", request.all(&run.aws, |page| page.tags)).await?;
+    Ok(tags.iter().any(|tag| tag.resource_id().is_some_and(|id| id.starts_with(T::PREFIX))))
+}
+
+/// Unless `thorough`, a kind that EC2's index of tags does not show is not searched.
+pub(crate) async fn list<T: Object>(run: &Run, thorough: bool) -> Result<Vec<Owned>> {
+    if !thorough && !any_tagged::<T>(run).await? {
+        return Ok(Vec::new());
+    }
     let owned = |object: &T| {
         let mark = run.identity.mark(&object.tag_map())?;
         let resource = T::KIND.named(format!("{} ({})", object.id(), mark.part.as_str()));

@@ -71,6 +71,12 @@ impl Job {
         self.spec.file()
     }
 
+    /// Whether pods get roles through OIDC, or through the file's pod identities.
+    pub(crate) fn has_workload_identity(&self) -> bool {
+        let iam = &self.file().iam;
+        self.settings.oidc || !iam.service_accounts.is_empty() || !iam.pod_identity_associations.is_empty()
+    }
+
     pub(super) fn name(&self) -> &str {
         &self.identity.cluster
     }

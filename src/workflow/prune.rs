@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::sweep::{self, Inside, Manner};
+use super::sweep::{self, Inside, Manner, Reach};
 use crate::error::{Problem, Result};
 use crate::identity::Part;
 use crate::plan::{Action, Kind};
@@ -23,7 +23,12 @@ pub(super) async fn remove_unused(job: &Job, cluster: &Authorized) -> Result<()>
         return Ok(());
     }
     let inside = Inside::of(job, cluster);
-    let mut ours = sweep::list(job, inside.as_ref()).await?;
+    let reach = Reach {
+        every_kind: false,
+        oidc_provider: inside.is_none() || !job.claims().is_kept(&Part::OIDC),
+        service_accounts: job.options.prune || job.has_workload_identity(),
+    };
+    let mut ours = sweep::list_within(job, inside.as_ref(), reach).await?;
     ours.retain(|item| item.mark.owner == job.identity.owner);
 
     let claims = job.claims().clone();

@@ -37,48 +37,68 @@ const LAYERS: [&[Kind]; 8] = [
 
 type Listing<'a> = BoxFuture<'a, Result<Vec<Owned>>>;
 
-fn outside_cluster(run: &Run) -> Vec<Listing<'_>> {
+fn outside_cluster(run: &Run, thorough: bool) -> Vec<Listing<'_>> {
     vec![
-        ec2::list::<Vpc>(run).boxed(),
-        ec2::list::<Subnet>(run).boxed(),
-        ec2::list::<RouteTable>(run).boxed(),
-        ec2::list::<InternetGateway>(run).boxed(),
-        ec2::list::<EgressOnlyInternetGateway>(run).boxed(),
-        ec2::list::<Address>(run).boxed(),
-        ec2::list::<NatGateway>(run).boxed(),
-        ec2::list::<VpcEndpoint>(run).boxed(),
-        ec2::list::<SecurityGroup>(run).boxed(),
-        ec2::list::<SecurityGroupRule>(run).boxed(),
-        ec2::list::<LaunchTemplate>(run).boxed(),
-        ec2::list::<KeyPairInfo>(run).boxed(),
-        ec2::list::<PlacementGroup>(run).boxed(),
+        ec2::list::<Vpc>(run, thorough).boxed(),
+        ec2::list::<Subnet>(run, thorough).boxed(),
+        ec2::list::<RouteTable>(run, thorough).boxed(),
+        ec2::list::<InternetGateway>(run, thorough).boxed(),
+        ec2::list::<EgressOnlyInternetGateway>(run, thorough).boxed(),
+        ec2::list::<Address>(run, thorough).boxed(),
+        ec2::list::<NatGateway>(run, thorough).boxed(),
+        ec2::list::<VpcEndpoint>(run, thorough).boxed(),
+        ec2::list::<SecurityGroup>(run, thorough).boxed(),
+        ec2::list::<SecurityGroupRule>(run, thorough).boxed(),
+        ec2::list::<LaunchTemplate>(run, thorough).boxed(),
+        ec2::list::<KeyPairInfo>(run, thorough).boxed(),
+        ec2::list::<PlacementGroup>(run, thorough).boxed(),
         iam::role::list(run).boxed(),
         iam::profile::list(run).boxed(),
         nodes::self_managed::list(run).boxed(),
     ]
 }
 
+fn in_eks(run: &Run) -> [Listing<'_>; 4] {
+    [
+        nodes::managed::list(run).boxed(),
+        fargate::list(run).boxed(),
+        addons::list(run).boxed(),
+        pod_identity::list(run).boxed(),
+    ]
+}
+
 /// Starts the reads that need nothing but the cluster's name. Their failures show where they are used.
 pub(super) async fn read_ahead(run: &Run) -> Result<()> {
-    let mut listings = outside_cluster(run);
-    listings.push(nodes::managed::list(run).boxed());
+    let mut listings = outside_cluster(run, false);
+    listings.extend(in_eks(run));
+    listings.push(access::entries::list(run).boxed());
     futures::future::join_all(listings).await;
     Ok(())
 }
 
+/// What a listing covers. A `down` must miss nothing, while `up` lists on every run.
+#[derive(Clone, Copy)]
+pub(super) struct Reach {
+    /// Search each kind in EC2, whatever its index of tags says.
+    pub(super) every_kind: bool,
+    pub(super) oidc_provider: bool,
+    pub(super) service_accounts: bool,
+}
+
 /// Every owner's, but for the cluster and its log group. `inside` is `None` if no cluster is running.
 pub(super) async fn list(run: &Run, inside: Option<&Inside>) -> Result<Vec<Owned>> {
-    let mut listings = outside_cluster(run);
-    listings.push(iam::oidc::list(run, inside.map(|inside| inside.issuer.as_str())).boxed());
+    list_within(run, inside, Reach { every_kind: true, oidc_provider: true, service_accounts: true }).await
+}
+
+pub(super) async fn list_within(run: &Run, inside: Option<&Inside>, reach: Reach) -> Result<Vec<Owned>> {
+    let mut listings = outside_cluster(run, reach.every_kind);
+    if reach.oidc_provider {
+        listings.push(iam::oidc::list(run, inside.map(|inside| inside.issuer.as_str())).boxed());
+    }
     if let Some(inside) = inside {
-        listings.extend([
-            nodes::managed::list(run).boxed(),
-            fargate::list(run).boxed(),
-            addons::list(run).boxed(),
-            pod_identity::list(run).boxed(),
-            access::list(run, inside).boxed(),
-        ]);
-        if let Some(kube) = &inside.kube {
+        listings.extend(in_eks(run));
+        listings.push(access::list(run, inside).boxed());
+        if let Some(kube) = inside.kube.as_ref().filter(|_| reach.service_accounts) {
             let accounts = run.peek("service accounts", service_accounts::list(run, kube));
             listings.push(accounts.map(|found| Ok(found?.unwrap_or_default())).boxed());
         }

@@ -91,6 +91,25 @@ def create_tags(call: Call) -> Json:
     return {}
 
 
+@handles("ec2", "DescribeTags")
+def describe_tags(call: Call) -> Json:
+    """It goes on listing the tags of what was deleted, as EC2 does for a while."""
+    wanted = {each["Name"]: each["Values"] for each in call.params.get("Filters", [])}
+    if unknown := wanted.keys() - {"key", "value", "resource-id"}:
+        raise not_modelled(f"DescribeTags by {', '.join(sorted(unknown))}")
+    lag = call.region.store(Lag)
+    return {
+        "Tags": [
+            {"ResourceId": resource_id, "Key": key, "Value": value}
+            for resource_id, tags in call.region.ec2.tags.items()
+            if resource_id in wanted.get("resource-id", [resource_id])
+            and not lag.hides(resource_id)
+            for key, value in tags.items()
+            if key in wanted.get("key", [key]) and value in wanted.get("value", [value])
+        ]
+    }
+
+
 @handles("ec2", "DeleteTags")
 def delete_tags(call: Call) -> Json:
     resources.check_tags(call.params.get("Tags", []))

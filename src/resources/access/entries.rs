@@ -304,9 +304,11 @@ async fn describe(run: &Run, arn: &str) -> Result<Option<AccessEntry>> {
     Ok(run.once(arn, read).await?.as_ref().clone())
 }
 
-pub(super) async fn list(run: &Run) -> Result<Vec<Owned>> {
+pub(crate) async fn list(run: &Run) -> Result<Vec<Owned>> {
     let arns = principals(run).await?;
-    let entries = together(arns.iter().map(|arn| describe(run, arn))).await?;
+    // Only EKS can give a service-linked role an entry.
+    let possible: Vec<&String> = arns.iter().filter(|arn| !arn.contains(":role/aws-service-role/")).collect();
+    let entries = together(possible.into_iter().map(|arn| describe(run, arn))).await?;
     let owned = |entry: AccessEntry| {
         Some(Owned::new(Kind::AccessEntry, entry.principal_arn()?, run.identity.mark(&eks::tags(entry.tags()))?))
     };

@@ -75,7 +75,7 @@ pub(in crate::resources) async fn given_role(job: &Job, field: &str, arn: &str) 
 
 pub(crate) async fn list(run: &Run) -> Result<Vec<Owned>> {
     let request = run.aws.iam.list_instance_profiles().max_items(1000);
-    let mut listed = request.all(&run.aws, |page| Some(page.instance_profiles)).await?;
+    let mut listed = run.once("profiles", request.all(&run.aws, |page| Some(page.instance_profiles))).await?.to_vec();
     listed.retain(|profile| profile.instance_profile_name.starts_with(&run.identity.name_prefix()));
     let read = together(listed.iter().map(|profile| get(run, &profile.instance_profile_name))).await?;
     let owned = |profile: &InstanceProfile| {

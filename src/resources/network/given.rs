@@ -18,15 +18,18 @@ const CONTROL_PLANE_ADDRESSES: i32 = 6;
 pub(super) async fn look_up(job: &Job) -> Result<Network> {
     let aws = &job.aws;
     let vpc_id = vpc_id(job).await?;
-    let (mut vpcs, live, tables, endpoints) = try_join!(
+    let (mut vpcs, live, tables) = try_join!(
         ec2::with::<Vpc>(aws, "vpc-id", &vpc_id),
         ec2::with::<types::Subnet>(aws, "vpc-id", &vpc_id),
         ec2::with::<RouteTable>(aws, "vpc-id", &vpc_id),
-        ec2::with::<VpcEndpoint>(aws, "vpc-id", &vpc_id),
     )?;
     let vpc = vpcs.pop().ok_or_else(|| missing(job, "vpc.id", &format!("VPC {vpc_id}")))?;
-    let has_endpoints = job.settings.private || endpoints.iter().any(|endpoint| !endpoint.subnet_ids().is_empty());
-    let mut subnets: Vec<Subnet> = live.iter().map(|subnet| classify(subnet, &tables, has_endpoints)).collect();
+    let classified = |has_endpoints| live.iter().map(|subnet| classify(subnet, &tables, has_endpoints)).collect();
+    let mut subnets: Vec<Subnet> = classified(job.settings.private);
+    if subnets.iter().any(|subnet| !subnet.public && subnet.dead_end.is_some()) {
+        let endpoints = ec2::with::<VpcEndpoint>(aws, "vpc-id", &vpc_id).await?;
+        subnets = classified(endpoints.iter().any(|endpoint| !endpoint.subnet_ids().is_empty()));
+    }
 
     let origin = if listed(job).next().is_some() { Origin::Listed } else { Origin::Inferred };
     for (field, public, key, entry) in listed(job) {

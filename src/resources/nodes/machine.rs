@@ -67,7 +67,13 @@ impl Machine {
             let message = "not all of the group's instance types have an Elastic Fabric Adapter";
             job.refuse_at(&format!("{path}.efaEnabled"), message, "choose types that do, such as c5n.18xlarge")?;
         }
-        Ok(Self { has_unknown_type: facts.len() < types.len(), types, arm, accelerator: accelerators.first().copied(), adapters: adapters.unwrap_or(0) })
+        Ok(Self {
+            has_unknown_type: facts.len() < types.len(),
+            types,
+            arm,
+            accelerator: accelerators.first().copied(),
+            adapters: adapters.unwrap_or(0),
+        })
     }
 }
 

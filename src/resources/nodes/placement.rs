@@ -14,8 +14,27 @@ use crate::resources::network::{Network, Origin, Subnet};
 use crate::spec::GroupKind;
 use crate::spec::file::Group;
 
-/// The ids of the group's subnets. `live` are those that it has.
-pub(super) async fn subnets(job: &Job, network: &Network, prepared: &Prepared, live: &[String]) -> Result<Vec<String>> {
+/// Where a live group runs.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Placed<'a> {
+    pub(super) subnets: &'a [String],
+    /// It already has the file's instance types, so its zones offer them.
+    pub(super) has_types: bool,
+}
+
+impl Placed<'_> {
+    fn is_proven_in(&self, subnets: &[&Subnet]) -> bool {
+        self.has_types && subnets.iter().all(|subnet| self.subnets.contains(&subnet.id))
+    }
+}
+
+/// The ids of the group's subnets.
+pub(super) async fn subnets(
+    job: &Job,
+    network: &Network,
+    prepared: &Prepared,
+    live: Placed<'_>,
+) -> Result<Vec<String>> {
     let group = &prepared.group;
     let mut chosen = Vec::new();
     for name in &group.subnets {
@@ -34,7 +53,7 @@ pub(super) async fn subnets(job: &Job, network: &Network, prepared: &Prepared, l
     Ok(chosen.into_iter().map(|subnet| subnet.id.clone()).collect())
 }
 
-async fn choose<'a>(job: &Job, network: &'a Network, prepared: &Prepared, live: &[String]) -> Result<Vec<&'a Subnet>> {
+async fn choose<'a>(job: &Job, network: &'a Network, prepared: &Prepared, live: Placed<'_>) -> Result<Vec<&'a Subnet>> {
     let (group, zones) = (&prepared.group, &prepared.group.availability_zones);
     let public = group.private_networking.map_or_else(|| network.defaults(true).next().is_some(), |private| !private);
     let tier = if public { "public" } else { "private" };
@@ -43,7 +62,7 @@ async fn choose<'a>(job: &Job, network: &'a Network, prepared: &Prepared, live: 
 
     // Other subnets would replace a managed group, so it moves only when the file rules its own out.
     let is_inferred = network.origin == Origin::Inferred;
-    let kept: Option<Vec<&Subnet>> = live.iter().map(|id| network.subnet(id)).collect();
+    let kept: Option<Vec<&Subnet>> = live.subnets.iter().map(|id| network.subnet(id)).collect();
     let still_fit = |kept: &Vec<&Subnet>| {
         let fits = |subnet: &&Subnet| subnet.public == public && (subnet.default || is_inferred);
         let in_zones = zones.is_empty() || listed(kept.iter().map(|subnet| &subnet.zone)) == listed(zones);
@@ -57,7 +76,7 @@ async fn choose<'a>(job: &Job, network: &'a Network, prepared: &Prepared, live: 
         let message = format!("the cluster has no {tier} subnet in {zone}");
         job.refuse_at(&prepared.field("availabilityZones"), message, "choose a zone that the network has")?;
     }
-    if zones.is_empty() && prepared.given_template.is_none() && !fitting.is_empty() {
+    if zones.is_empty() && prepared.given_template.is_none() && !fitting.is_empty() && !live.is_proven_in(&fitting) {
         let offerings = Offerings::read(job).await?;
         let is_offered = |subnet: &&Subnet| offerings.has_any(&subnet.zone, &prepared.machine.types);
         // If no zone offers the type, the check says so.
@@ -75,21 +94,23 @@ async fn choose<'a>(job: &Job, network: &'a Network, prepared: &Prepared, live: 
     Ok(fitting)
 }
 
-async fn check(job: &Job, network: &Network, prepared: &Prepared, chosen: &[&Subnet], live: &[String]) -> Result<()> {
+async fn check(job: &Job, network: &Network, prepared: &Prepared, chosen: &[&Subnet], live: Placed<'_>) -> Result<()> {
     // A given template may set its own addresses and type, and an unknown type is refused already.
     if prepared.given_template.is_some() || prepared.machine.has_unknown_type {
         return Ok(());
     }
     let (field, types) = (prepared.field(""), &prepared.machine.types);
-    let offerings = Offerings::read(job).await?;
-    let lacking = chosen.iter().filter(|subnet| !offerings.has_any(&subnet.zone, types));
-    if let Some(zones) = listed(lacking.map(|subnet| &subnet.zone)) {
-        let message = format!("{} cannot be had in {zones}", types.join(", "));
-        job.refuse_at(&field, message, "choose other zones or another instance type")?;
+    if !live.is_proven_in(chosen) {
+        let offerings = Offerings::read(job).await?;
+        let lacking = chosen.iter().filter(|subnet| !offerings.has_any(&subnet.zone, types));
+        if let Some(zones) = listed(lacking.map(|subnet| &subnet.zone)) {
+            let message = format!("{} cannot be had in {zones}", types.join(", "));
+            job.refuse_at(&field, message, "choose other zones or another instance type")?;
+        }
     }
     // In a given network, nodes that already run there have found a way that we cannot see.
     let is_built = matches!(network.origin, Origin::Built { .. });
-    let mut doubtful = chosen.iter().filter(|subnet| is_built || !live.contains(&subnet.id));
+    let mut doubtful = chosen.iter().filter(|subnet| is_built || !live.subnets.contains(&subnet.id));
     if let Some((subnet, why)) = doubtful.find_map(|subnet| Some((subnet, subnet.dead_end?))) {
         let name = if is_built { format!("the subnet in {}", subnet.zone) } else { subnet.id.clone() };
         let message = format!("nodes in {name} could not reach AWS: {why}");

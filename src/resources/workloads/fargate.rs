@@ -3,6 +3,7 @@
 //! A profile cannot be changed, so a change makes a successor, and the sweep then deletes the old
 //! one: its pods restart on the new. A cluster creates or deletes one profile at a time.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -66,13 +67,13 @@ async fn ensure_roles(job: &Job, cluster: &Authorized, live: &Profiles) -> Resul
             Some(arn) => (Some(arn), format!("fargateProfiles[{index}].podExecutionRoleARN")),
             None => (file.iam.fargate_pod_execution_role_arn.as_ref(), "iam.fargatePodExecutionRoleARN".to_owned()),
         };
-        if !distinct.contains_key(&given) {
+        if let Entry::Vacant(slot) = distinct.entry(given) {
             let role = match given {
                 Some(arn) => role::given(job, &field, arn).await?,
                 None => ensure_shared_role(job).await?,
             };
             access::admit_fargate(job, cluster, &role).await?;
-            distinct.insert(given, role);
+            slot.insert(role);
         }
         roles.extend(distinct.get(&given).cloned());
     }

@@ -47,7 +47,9 @@ fn pick(random: &mut Rng, choices: Value) -> Value {
 /// Every cluster-level field is stated, since one that is absent keeps its live value.
 fn draw(random: &mut Rng) -> Value {
     let mut groups = |names: [&str; 2], managed| -> Vec<Value> {
-        names.into_iter().filter_map(|name| (random.u8(..4) > 0).then(|| draw_group(random, name, managed))).collect()
+        let mut listed = names.to_vec();
+        listed.retain(|_| random.u8(..4) > 0);
+        listed.into_iter().map(|name| draw_group(random, name, managed)).collect()
     };
     let (managed, self_managed) = (groups(["m1", "m2"], true), groups(["s1", "s2"], false));
     let mapping = |group| json!([{"arn": "arn:aws:iam::111122223333:role/ops", "groups": [group]}]);

@@ -32,8 +32,8 @@ fn twelve_groups_with_no_hooks_launch_in_one_run_with_no_hook_field_or_call() {
         json!({
             "name": format!("group-{number}"),
             "desiredCapacity": 1,
-            "instancesDistribution": (number % 3 == 0).then_some(spot),
-            "lifecycleHooks": (number % 2 == 0).then_some(json!([])),
+            "instancesDistribution": number.is_multiple_of(3).then_some(spot),
+            "lifecycleHooks": number.is_multiple_of(2).then_some(json!([])),
         })
     };
     aws.file(&lean(&json!({"nodeGroups": (0..12).map(group).collect::<Vec<_>>()}).to_string())).up();

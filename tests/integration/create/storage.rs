@@ -38,13 +38,15 @@ fn the_names_and_tags_of_a_whole_cluster_are_pinned() {
     );
     aws.file(&lean(&file.replace(",\n        ", ", "))).up();
 
-    let names = ["RoleName", "InstanceProfileName", "GroupName", "LaunchTemplateName", "AutoScalingGroupName", "nodegroupName"];
-    let everywhere = ["eksup:cluster=demo", "eksup:region=us-west-2", "eksup:owner=default", "eksup:format=1", "team=web"];
+    let names =
+        ["RoleName", "InstanceProfileName", "GroupName", "LaunchTemplateName", "AutoScalingGroupName", "nodegroupName"];
+    let everywhere =
+        ["eksup:cluster=demo", "eksup:region=us-west-2", "eksup:owner=default", "eksup:format=1", "team=web"];
     let mut lines = Vec::new();
     for call in aws.calls().edits().iter().filter(|call| call.is("Create*") || call.is("AllocateAddress")) {
         let mut found = tags(&call.params);
         let is_marked = everywhere.iter().all(|tag| found.iter().any(|it| it == tag));
-        found.retain(|tag| !(is_marked && everywhere.contains(&tag.as_str())) && !tag.starts_with("eksup:creator="));
+        found.retain(|tag| !(tag.starts_with("eksup:creator=") || is_marked && everywhere.contains(&tag.as_str())));
         found.sort();
         let name = names.iter().find_map(|member| call.params[member].as_str()).unwrap_or("-");
         lines.push(format!("{} {name} {}{}", call.action, if is_marked { "marked " } else { "" }, found.join(" ")));

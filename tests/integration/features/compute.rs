@@ -120,12 +120,17 @@ fn an_imported_key_and_a_placement_group_go_once_nodes_no_longer_use_them() {
     let aws = Account::new();
     let before = aws.inventory();
     let file = |key_end: &str| {
-        let key = format!("ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8{key_end} me");
+        let key =
+            format!("ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8{key_end} me");
         let group = json!({"name": "hpc", "desiredCapacity": 1, "instanceType": "c5n.18xlarge", "efaEnabled": true, "ssh": {"publicKey": key}});
         lean(&json!({"nodeGroups": [group], "metadata": {"tags": {"key": key_end}}}).to_string())
     };
     aws.file(&file("g")).up();
-    aws.calls_during(|| aws.file(&file("h")).up()).assert_order(&["ImportKeyPair", "InstanceTerminated", "DeleteKeyPair"]);
+    aws.calls_during(|| aws.file(&file("h")).up()).assert_order(&[
+        "ImportKeyPair",
+        "InstanceTerminated",
+        "DeleteKeyPair",
+    ]);
     assert_eq!((aws.inventory()["keyPairs"].len(), aws.inventory()["placementGroups"].len()), (1, 1));
     aws.assert_converged();
     aws.down();

@@ -67,7 +67,7 @@ impl Account {
     /// The same fragment, for the library.
     #[track_caller]
     pub fn spec(&self, fragment: &str) -> eksup::ClusterSpec {
-        eksup::ClusterSpec::from_yaml(&cluster_yaml(&self.cluster, &self.region, fragment)).unwrap()
+        eksup::ClusterSpec::from_yaml(cluster_yaml(&self.cluster, &self.region, fragment)).unwrap()
     }
 
     /// Writes any file in the scratch folder, exactly as given.

@@ -43,7 +43,9 @@ pub fn run<T: Send>(trials: Vec<(String, T)>, trial: impl Fn(T) + Sync) {
             }
         }
     };
-    std::thread::scope(|scope| (0..AT_ONCE).for_each(|_| drop(scope.spawn(work))));
+    std::thread::scope(|scope| {
+        (0..wanted("EKSUP_TEST_AT_ONCE", AT_ONCE).min(total)).for_each(|_| drop(scope.spawn(work)))
+    });
     let failed = failed.into_inner().unwrap();
     assert!(failed.is_empty(), "{} of {total} trials failed: {failed:#?}", failed.len());
 }

@@ -50,7 +50,9 @@ pub(super) async fn ensure(
                     ));
                 }
                 let current = live.release_version().unwrap_or_default();
-                newest.filter(|newest| !is_older(prepared.group.family(), newest, current)).or(live.release_version.clone())
+                newest
+                    .filter(|newest| !is_older(prepared.group.family(), newest, current))
+                    .or(live.release_version.clone())
             }
             // Left out, EKS would take the newest.
             None => live.release_version.clone(),

@@ -9,6 +9,7 @@ use crate::resources::cluster::Active;
 use crate::resources::cluster::version::minor;
 use crate::resources::network::Network;
 use crate::resources::nodes::image::{Stock, is_older};
+use crate::resources::nodes::placement::Placed;
 use crate::resources::nodes::template::{Draft, History};
 use crate::resources::nodes::{Prepared, placement, security};
 use crate::resources::{Job, text};
@@ -51,7 +52,9 @@ impl Shape {
             history.ensure(job, prepared, &draft).await?;
             Ok(Template::Ours(Box::new((history, draft))))
         };
-        let subnets = placement::subnets(job, network, prepared, newest.map_or(&[], Nodegroup::subnets));
+        let has_types = newest.is_some_and(|live| live.instance_types() == prepared.machine.types);
+        let placed = Placed { subnets: newest.map_or(&[], Nodegroup::subnets), has_types };
+        let subnets = placement::subnets(job, network, prepared, placed);
         let (template, subnets) = futures::try_join!(template, subnets)?;
 
         // Bottlerocket's releases are numbered by its own versions.

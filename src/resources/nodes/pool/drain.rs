@@ -82,7 +82,8 @@ impl Pool<'_> {
                 let zone = left.iter().filter(|other| other.availability_zone() == it.availability_zone()).count();
                 (node_of(&nodes, it).map(|node| (node.ready, !node.cordoned)), Reverse(zone))
             };
-            let next = left.iter().copied().filter(|it| candidates.iter().any(|other| other == id(it))).min_by_key(rank);
+            let next =
+                left.iter().copied().filter(|it| candidates.iter().any(|other| other == id(it))).min_by_key(rank);
             let Some(next) = next.map(id) else { break };
             left.retain(|it| id(it) != next);
             chosen.push(next.to_owned());

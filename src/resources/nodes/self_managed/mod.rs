@@ -11,6 +11,7 @@ use roll::{Staleness, Surge};
 use settings::Settings;
 
 use super::image::Stock;
+use super::placement::Placed;
 use super::pool::{Pool, Resize, require_drain};
 pub(crate) use super::scaling::marked as all;
 use super::scaling::members::Collection;
@@ -43,7 +44,10 @@ pub(super) async fn ensure(
     let found = ours.iter().find(|live| live.name == name && job.identity.owns(&live.tags, &prepared.part));
     let live = found.filter(|live| !live.is_deleting());
     let was = live.map(Settings::of);
-    let subnets = placement::subnets(job, network, prepared, was.as_ref().map_or(&[], |was| &was.subnets)).await?;
+    let runs = |name: &String| live.is_some_and(|live| live.staying().any(|it| it.instance_type() == Some(name)));
+    let has_types = prepared.machine.types.iter().all(runs);
+    let placed = Placed { subnets: was.as_ref().map_or(&[], |was| &was.subnets), has_types };
+    let subnets = placement::subnets(job, network, prepared, placed).await?;
 
     let stock = Stock::of(job, prepared);
     let kept = history.image_from(&stock.path, was.as_ref().map(Settings::template)).filter(|_| !job.options.upgrade);

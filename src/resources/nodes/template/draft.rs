@@ -228,7 +228,11 @@ mod tests {
     /// Live templates carry these hashes. If they change, every node is rolled.
     #[test]
     fn what_decides_a_roll_is_pinned() {
-        let disk = VolumeEntry { volume_name: Some("/dev/xvda".into()), volume_iops: Some(3000), ..Group::default().data_volume() };
+        let disk = VolumeEntry {
+            volume_name: Some("/dev/xvda".into()),
+            volume_iops: Some(3000),
+            ..Group::default().data_volume()
+        };
         let metadata = LaunchTemplateInstanceMetadataOptionsRequest::builder().http_tokens("required".into());
         let data = (RequestLaunchTemplateData::builder().image_id("ami-1").instance_type("m5.large".into()))
             .iam_instance_profile(LaunchTemplateIamInstanceProfileSpecificationRequest::builder().arn("a/b").build())
@@ -240,7 +244,11 @@ mod tests {
             .placement(LaunchTemplatePlacementRequest::builder().group_name("near").build())
             .block_device_mappings(volume(&disk))
             .build();
-        let group = Group { pre_bootstrap_commands: vec!["echo hello".into()], max_pods_per_node: Some(50), ..Group::default() };
+        let group = Group {
+            pre_bootstrap_commands: vec!["echo hello".into()],
+            max_pods_per_node: Some(50),
+            ..Group::default()
+        };
         let (fields, boot) = (fields!(&data), stamp::boot_settings(&group));
         insta::assert_snapshot!(format!("{fields:#?}\nboot={boot} restart={}", hash(json!([fields, boot]))));
     }
