@@ -113,6 +113,9 @@ impl Run {
     /// Ends planning. Refusals come first: an `outcome` that failed may only follow from one.
     pub(crate) fn conclude(&self, outcome: Result<()>, purpose: Purpose, inputs: &str) -> Result<Planned> {
         let mut draft = self.draft().map(|mut draft| std::mem::take(&mut *draft)).unwrap_or_default();
+        if let Some(error) = outcome.as_ref().err().filter(|error| error.kind() == ErrorKind::Refused) {
+            draft.refusals.extend(error.problems().iter().cloned());
+        }
         if !draft.refusals.is_empty() {
             draft.refusals.sort_by_key(|problem| (problem.line, problem.to_string()));
             draft.refusals.dedup();
@@ -341,7 +344,7 @@ impl Run {
 
 /// A refusal that the workflow cannot go on from, even to plan.
 pub(crate) fn refusal(problem: Problem) -> Error {
-    Error::listing(ErrorKind::Refused, "refused", vec![problem])
+    Error::listing(ErrorKind::Refused, "the run is refused", vec![problem])
 }
 
 /// Runs all of `work` to its end, and reports every failure.

@@ -18,7 +18,20 @@ SERVICES = (*OWN_SERVICES, *LOCALSTACK_SERVICES, *MOTO_SERVICES)
 def service_model(service: str) -> Any:
     if service not in SERVICES:
         raise not_modelled(f"the service {service!r}")
-    return load_service(service)
+    model = load_service(service)
+    if service == "eks":
+        _add_newer_members(model._service_description["shapes"])
+    return model
+
+
+def _add_newer_members(shapes: Json) -> None:
+    """What AWS's model has gained since LocalStack's copy of it."""
+    shapes["ControlPlaneEgressMode"] = {
+        "type": "string",
+        "enum": ["AWS_MANAGED", "CUSTOMER_ROUTED"],
+    }
+    for name in ("VpcConfigRequest", "VpcConfigResponse"):
+        shapes[name]["members"]["controlPlaneEgressMode"] = {"shape": "ControlPlaneEgressMode"}
 
 
 def operation_model(service: str, action: str) -> Any:

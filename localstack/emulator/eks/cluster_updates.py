@@ -16,7 +16,7 @@ NEXT_MODE = {"CONFIG_MAP": "API_AND_CONFIG_MAP", "API_AND_CONFIG_MAP": "API"}
 # The type of update that each field of a request asks for.
 KINDS = {
     **dict.fromkeys(ENDPOINT_FIELDS, "EndpointAccessUpdate"),
-    **dict.fromkeys(("subnetIds", "securityGroupIds"), "VpcConfigUpdate"),
+    **dict.fromkeys(("subnetIds", "securityGroupIds", "controlPlaneEgressMode"), "VpcConfigUpdate"),
     **dict.fromkeys(
         ("computeConfig", "storageConfig", "kubernetesNetworkConfig"), "AutoModeUpdate"
     ),

@@ -7,7 +7,7 @@ use aws_sdk_iam::types::InstanceProfile;
 use super::{retag, tag_list, tags};
 use crate::aws::{Paged, Read, Write};
 use crate::error::Result;
-use crate::identity::{Part, Tags, arn_name};
+use crate::identity::{Part, Tags, arn_name, digest};
 use crate::plan::Kind;
 use crate::resources::{Job, Owned};
 use crate::run::{Run, refusal, together};
@@ -21,7 +21,7 @@ async fn get(run: &Run, name: &str) -> Result<Arc<Option<InstanceProfile>>> {
 pub(in crate::resources) async fn ensure(job: &Job, part: &Part, role_arn: &str, own_tags: &Tags) -> Result<String> {
     let (aws, role) = (&job.aws, arn_name(role_arn));
     // A profile holds one role. A new role gets a new profile, so old nodes keep theirs until they are rolled.
-    let name = job.identity.name(&Part::new(part.as_str(), &role.to_lowercase()));
+    let name = job.identity.name(&Part::new(part.as_str(), &digest(&role.to_lowercase(), 8)));
     let resource = Kind::InstanceProfile.named(&name);
     let wanted = job.tags_for(part, own_tags);
     job.claims().uses(Kind::InstanceProfile, &name);

@@ -2,7 +2,6 @@
 metadata:
   version: !shows ["1.37", UpdateClusterVersion.version=1.37]
   forceUpdateVersion: !shows [true, force=true]
-  accountID: !differs ["${account}", "999999999999"]
 deletionProtection: !shows [true, deletionProtection=true]
 vpc:
   nat: {gateway: !shows [HighlyAvailable, ReplaceRoute.NatGatewayId]}

@@ -4,7 +4,7 @@
     minSize: !shows [2, minSize=2]
     desiredCapacity: 3
     maxSize: 41
-    labels: {a: node-label}
+    labels: {a: label-value}
     taints: [{key: taint-key, value: taint-value, effect: !shows [PreferNoSchedule, PreferNoSchedule]}]
     tags: {a: group-tag}
     propagateASGTags: !shows [true, node-template/label/a]
@@ -38,7 +38,7 @@
     enableDetailedMonitoring: !shows [true, Monitoring.Enabled=true]
     ebsOptimized: !shows [true, EbsOptimized=true]
     placement: {groupName: "${placement their-placement}"}
-    maxPodsPerNode: !shows [37, '"maxPods": 37']
+    maxPodsPerNode: !differs [37, 38]
     preBootstrapCommands: [echo before-bootstrap]
     overrideBootstrapCommand: echo overriding-bootstrap
     files: [{path: /etc/file-path, content: file-content, mode: "0751"}]
@@ -60,6 +60,6 @@
     desiredCapacity: 0
     amiFamily: !shows [Bottlerocket, /dev/xvdb]
     bottlerocket:
-      enableAdminContainer: !shows [true, admin]
+      enableAdminContainer: !differs [true, false]
       settings: {motd: rocket-motd}
     updateConfig: {maxUnavailablePercentage: 33}

@@ -1,4 +1,3 @@
-privateCluster: {enabled: true, skipEndpointCreation: !hides [true, CreateVpcEndpoint]}
 managedNodeGroups:
   - name: last
     desiredCapacity: 0

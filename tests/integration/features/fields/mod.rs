@@ -73,7 +73,16 @@ fn with_self_managed_groups(schema: &Value) -> Vec<Run> {
 
 fn on_a_private_network(schema: &Value) -> Vec<Run> {
     let aws = Account::new().named("hermit").in_region("eu-west-1");
-    vec![Fixtures::new(&aws, schema).up(&[include_str!("private.yaml")], "--skip-kubernetes")]
+    vec![
+        Fixtures::new(&aws, schema).up(&[include_str!("private.yaml")], "--skip-kubernetes"),
+        Fixtures::new(&Account::new(), schema).up(&[include_str!("private-given.yaml")], "--skip-kubernetes"),
+    ]
+}
+
+fn with_a_roll(schema: &Value) -> Vec<Run> {
+    let aws = Account::new();
+    let fixtures = Fixtures::new(&aws, schema);
+    ["80", "90"].map(|size| fixtures.up(&[&include_str!("rolled.yaml").replace("DISK", size)], "")).into()
 }
 
 /// The fields that exist for one kind of group or pod identity, and are refused on the other.
@@ -87,7 +96,8 @@ fn every_field_changes_what_is_sent_or_is_refused() {
     let schema = Account::new().eksup("schema").ok().json();
     let runs: Vec<Run> = std::thread::scope(|scope| {
         let schema = &schema;
-        let stories = [on_a_new_network, with_managed_groups, with_self_managed_groups, on_a_private_network];
+        let stories =
+            [on_a_new_network, with_managed_groups, with_self_managed_groups, on_a_private_network, with_a_roll];
         let threads = stories.map(|story| scope.spawn(move || story(schema)));
         threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
     });
