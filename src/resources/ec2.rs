@@ -187,6 +187,16 @@ impl<T: Object> Want<T> {
         Ok(self)
     }
 
+    /// Waits out a live one that is being deleted, since it holds on to what its successor needs.
+    /// `id_name` is the attribute that holds its id.
+    pub(super) async fn outlasting(mut self, job: &Job, id_name: &str, is_deleting: fn(&T) -> bool) -> Result<Self> {
+        if let Some(id) = self.live.take_if(|live| is_deleting(live)).map(|dying| dying.id()) {
+            job.claims().uses(T::KIND, &id);
+            job.settle(wait_gone::<T>(job, &self.creation.resource, id_name, &id)).await?;
+        }
+        Ok(self)
+    }
+
     /// Creates it with `request` if it is absent, and keeps its tags up to date if not.
     pub(super) async fn ensure<R: Write>(
         self,

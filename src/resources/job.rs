@@ -41,9 +41,12 @@ impl std::ops::Deref for Job {
 
 impl Job {
     pub(crate) async fn begin(run: Arc<Run>, spec: ClusterSpec) -> Result<Self> {
-        let live = cluster::describe(&run).await?;
+        let mut live = cluster::describe(&run).await?;
         if let Some(problem) = objection(&run, &spec, live.as_ref()) {
             return Err(refusal(problem));
+        }
+        if live.take_if(|live| live.status() == Some(&ClusterStatus::Deleting)).is_some() {
+            cluster::outlast(&run).await?;
         }
         let file = spec.file();
         let own_tags = live.as_ref().filter(|_| !file.is_existing()).map(|live| eks::tags(live.tags()));
@@ -155,7 +158,7 @@ fn objection(run: &Run, spec: &ClusterSpec, live: Option<&Cluster>) -> Option<Pr
         _ => {}
     }
     let hint = match live.status()? {
-        ClusterStatus::Deleting => "let `eksup down` finish, then run this again",
+        ClusterStatus::Deleting if file.is_existing() => "run this again once its owner has made it anew",
         ClusterStatus::Failed => "eksup never replaces a cluster: run `eksup down`, then this again",
         _ => return None,
     };

@@ -1,6 +1,7 @@
 """VPCs, subnets, gateways, routes and endpoints: the refusals that moto leaves out."""
 
 import re
+from functools import partial
 
 from emulator.core.base import AwsError, Json
 from emulator.core.dispatch import Call, handles
@@ -272,3 +273,18 @@ def modify_vpc_endpoint(call: Call) -> Json:
     endpoint.private_dns_enabled = params.get("PrivateDnsEnabled", endpoint.private_dns_enabled)
     endpoint.policy_document = params.get("PolicyDocument", endpoint.policy_document)
     return {"Return": True}
+
+
+@handles("ec2", "DeleteVpcEndpoints")
+def delete_vpc_endpoints(call: Call) -> Json:
+    """An endpoint keeps its interfaces, routes and DNS name while it is being deleted."""
+    region, unsuccessful = call.region, []
+    for key in call.params["VpcEndpointIds"]:
+        endpoint = everything(region, "vpce").get(key)
+        if not endpoint:
+            error = {"Code": "InvalidVpcEndpoint.NotFound", "Message": f"{key} does not exist"}
+            unsuccessful.append({"ResourceId": key, "Error": error})
+        elif endpoint.state != "deleting":
+            endpoint.state = "deleting"
+            region.after(region.delays.delete, partial(call.upstream, {"VpcEndpointIds": [key]}))
+    return {"Unsuccessful": unsuccessful}

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use aws_sdk_eks::types::{AccessEntry, AccessScope, AccessScopeType};
 
 use super::NodeRole;
+use super::shared_role::is_fading;
 use crate::aws::{Paged, Read, Write, client_token};
 use crate::error::{ErrorKind, Result};
 use crate::identity::{Part, Tags, arn_name, principal_key};
@@ -105,7 +106,8 @@ impl Wanted {
 
     async fn ensure(&self, job: &Job, cluster: &Healthy) -> Result<()> {
         let is_creator = self.entry_type == STANDARD && cluster.is_creator(job, &self.principal);
-        let live = if cluster.has_entries() { find(job, &self.principal).await? } else { None };
+        let may_exist = cluster.has_entries() && !is_fading(job, &self.part, &self.principal).await?;
+        let live = if may_exist { find(job, &self.principal).await? } else { None };
         let Some(live) = live else {
             if is_creator && !cluster.has_entries() {
                 let admin =

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::NodeRole;
+use super::shared_role::is_fading;
 use crate::error::Result;
 use crate::identity::{Mark, Part, principal_key};
 use crate::k8s::Kube;
@@ -65,6 +66,7 @@ pub(super) async fn put(job: &Job, cluster: &Healthy, wanted: &[(Row, Part)]) ->
     let live = live.unwrap_or_default();
     let (mut changes, mut rows) = (Vec::new(), Vec::new());
     for (row, part) in wanted {
+        let live = if is_fading(job, part, &row.subject).await? { Arc::default() } else { live.clone() };
         if let Some(change) = change(job, &live, row, part)?.filter(|change| !change.is_noop()) {
             changes.push(change.unchecked(unchecked));
             rows.push((row, part));

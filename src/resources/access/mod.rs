@@ -39,6 +39,7 @@ pub(crate) struct NodeRole {
 
 pub(crate) async fn authorize(job: &Job, cluster: Healthy, roles: &[NodeRole]) -> Result<Authorized> {
     roles.iter().for_each(|role| job.claims().keeps(&Part::node_access(&role.arn)));
+    shared_role::outlast_deletions(job, roles).await?;
     // Entries come first, since the caller's own may be among them.
     entries::ensure(job, &cluster, roles).await?;
     mappings::ensure(job, &cluster, roles).await?;

@@ -1,15 +1,19 @@
 //! Deleting the control plane, and what EKS would refuse that for.
 
+use std::time::Duration;
+
 use aws_sdk_eks::types::{Cluster, ClusterStatus};
 use futures::try_join;
 
 use super::{describe, resource, status_of};
 use crate::aws::{Paged, Read, Write};
-use crate::error::{ErrorKind, Problem, Result};
-use crate::plan::Kind;
+use crate::error::{Error, ErrorKind, Problem, Result};
+use crate::plan::{Action, Kind};
 use crate::resources::{Owned, text};
 use crate::run::Run;
 use crate::wait::minutes;
+
+const DELETE_LIMIT: Duration = minutes(45);
 
 /// A node group, Fargate profile or capability that we did not make.
 struct Attachment {
@@ -93,10 +97,28 @@ async fn attachments(run: &Run, owned: &[Owned]) -> Result<Vec<Attachment>> {
     Ok(found)
 }
 
+/// Waits out a delete that a stopped `down` began. EKS cannot call one off, so `up` starts over after it.
+pub(crate) async fn outlast(run: &Run) -> Result<()> {
+    let resource = resource(run);
+    if !run.may_edit(|change| change.resource == resource && change.action == Action::Create) {
+        let error = Error::new(ErrorKind::StalePlan, "it has begun to be deleted since the plan was made");
+        return Err(error.about(&resource).with_hint("run the same command to plan again"));
+    }
+    run.warn(format!("{resource} is DELETING; once it is gone, a new and empty one takes its place"));
+    let gone = run.settle(async {
+        let mut wait = run.wait(&resource, "was not deleted", DELETE_LIMIT);
+        while let Some(live) = describe(run).await? {
+            wait.again(status_of(&live)).await?;
+        }
+        Ok(())
+    });
+    gone.await.map(drop)
+}
+
 pub(crate) async fn delete(run: &Run) -> Result<()> {
     let resource = resource(run);
     let deleted = run.edit(resource.delete(), async {
-        let mut wait = run.wait(&resource, "was not deleted", minutes(45));
+        let mut wait = run.wait(&resource, "was not deleted", DELETE_LIMIT);
         let mut asked = false;
         while let Some(live) = describe(run).await? {
             // EKS deletes no cluster that it is still creating or updating.

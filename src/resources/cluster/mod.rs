@@ -14,7 +14,7 @@ pub(crate) mod version;
 use aws_sdk_eks::types::{Cluster, ClusterStatus};
 
 pub(crate) use create::{Submitted, ensure_roles, submit};
-pub(crate) use delete::{check_attachments, check_protection, delete, wait_detached};
+pub(crate) use delete::{check_attachments, check_protection, delete, outlast, wait_detached};
 pub(crate) use proofs::{Active, Healthy, connect, connect_within, wait_active, wait_healthy};
 pub(super) use settings::Settings;
 

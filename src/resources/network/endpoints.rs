@@ -73,12 +73,14 @@ async fn ensure_one(job: &Job, site: &Site<'_>, service: &str) -> Result<()> {
     let aws = &job.aws;
     let resource = Kind::VpcEndpoint.named(service);
     let want = Want::<VpcEndpoint>::new(job, resource.create(), Part::new("endpoint", service), &Tags::new()).await?;
+    let want = want.outlasting(job, "vpc-endpoint-id", is_deleting).await?;
     // In China, some services put `cn.` in front.
     let plain = format!("com.amazonaws.{}.{service}", job.identity.region);
     let names = [format!("cn.{plain}"), plain];
     let mut request = aws.ec2.create_vpc_endpoint().vpc_id(&site.network.vpc_id).client_token(client_token());
     if want.live.is_none() {
-        if let Some(theirs) = site.present.iter().find(|endpoint| names.contains(&text(endpoint.service_name()))) {
+        let serves = |endpoint: &&VpcEndpoint| names.contains(&text(endpoint.service_name())) && !is_deleting(endpoint);
+        if let Some(theirs) = site.present.iter().find(serves) {
             job.note(format!("the VPC already has endpoint {} for {service}", theirs.id()));
             return Ok(());
         }
@@ -119,8 +121,16 @@ async fn ensure_one(job: &Job, site: &Site<'_>, service: &str) -> Result<()> {
 }
 
 /// The API's model spells states with a capital, and its replies do not.
+fn is_in(endpoint: &VpcEndpoint, wanted: &str) -> bool {
+    endpoint.state().is_some_and(|state| state.as_str().eq_ignore_ascii_case(wanted))
+}
+
 fn is_available(endpoint: &VpcEndpoint) -> bool {
-    endpoint.state().is_some_and(|state| state.as_str().eq_ignore_ascii_case("available"))
+    is_in(endpoint, "available")
+}
+
+fn is_deleting(endpoint: &VpcEndpoint) -> bool {
+    is_in(endpoint, "deleting")
 }
 
 async fn wait_available(run: &Run, resource: &Resource, id: &str) -> Result<()> {

@@ -70,13 +70,8 @@ async fn ensure_one(job: &Job, subnet: &Subnet) -> Result<String> {
     let address = want.ensure(job, request, |reply| reply.allocation_id).await?;
 
     let resource = Kind::NatGateway.named(&subnet.zone);
-    let mut want = Want::<NatGateway>::new(job, resource.create(), part(subnet), &Tags::new()).await?;
-    if let Some(dying) = want.live.take_if(|gateway| gateway.state() == Some(&NatGatewayState::Deleting)) {
-        // It holds the address until it is gone.
-        let id = text(dying.nat_gateway_id());
-        job.claims().uses(Kind::NatGateway, &id);
-        job.settle(ec2::wait_gone::<NatGateway>(job, &resource, "nat-gateway-id", &id)).await?;
-    }
+    let want = Want::<NatGateway>::new(job, resource.create(), part(subnet), &Tags::new()).await?;
+    let want = want.outlasting(job, "nat-gateway-id", |it| it.state() == Some(&NatGatewayState::Deleting)).await?;
     let request = |tags| {
         let request = aws.ec2.create_nat_gateway().subnet_id(&subnet.id).allocation_id(&address.id);
         request.client_token(client_token()).tag_specifications(tags)

@@ -9,6 +9,7 @@ mod proxies;
 mod scenario;
 mod secrets;
 mod signals;
+mod unfinished;
 
 use crate::support::*;
 

@@ -116,6 +116,11 @@ async fn remove(run: &Run, inside: Option<&Inside>, resource: &Resource, live: &
     deleted.await.map(drop)
 }
 
+/// Waits out a delete that was under way when the run began.
+pub(crate) async fn wait_deleted(run: &Run, resource: &Resource) -> Result<()> {
+    wait_gone(run, resource, Duration::ZERO, false).await
+}
+
 /// `had_failed` allows for a status that lags behind the new attempt.
 async fn wait_gone(run: &Run, resource: &Resource, held_for: Duration, mut had_failed: bool) -> Result<()> {
     let mut wait = run.wait(resource, "was not deleted", minutes(60) + held_for);

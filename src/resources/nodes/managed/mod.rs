@@ -12,6 +12,7 @@ mod shape;
 use aws_sdk_eks::types::Nodegroup;
 
 pub(super) use delete::delete;
+pub(crate) use delete::wait_deleted;
 pub(super) use live::generations;
 pub(crate) use live::{all, list};
 use shape::Shape;
