@@ -32,8 +32,8 @@ class Hold:
 
     @property
     def up_floor(self) -> float:
-        """Control plane, endpoint, CNI, groups and late add-ons. NAT is built beside the first."""
-        return self.cluster + self.endpoint + self.addon + self.nodegroup + self.addon
+        """Control plane, endpoint, CNI and groups. NAT and CoreDNS can be made beside those."""
+        return self.cluster + self.endpoint + self.addon + self.nodegroup
 
     @property
     def down_floor(self) -> float:

@@ -83,12 +83,16 @@ impl Network {
 
 /// As much of the network as CreateCluster needs.
 pub(crate) async fn ensure_subnets(job: &Job) -> Result<Network> {
-    let live_vpc = job.live.as_ref().map(cluster::vpc_of);
+    if is_given(job).await? { given::look_up(job).await } else { vpc::ensure(job).await }
+}
+
+/// A partial file may not say so, and then the live cluster does.
+async fn is_given(job: &Job) -> Result<bool> {
+    if job.file().has_given_network() || job.file().is_existing() {
+        return Ok(true);
+    }
     let built = ec2::of_part::<Vpc>(job, &Part::VPC).await?;
-    let is_given = job.file().has_given_network()
-        || job.file().is_existing()
-        || live_vpc.is_some_and(|id| !built.iter().any(|vpc| vpc.id() == id));
-    if is_given { given::look_up(job).await } else { vpc::ensure(job).await }
+    Ok(job.live.as_ref().map(cluster::vpc_of).is_some_and(|id| !built.iter().any(|vpc| vpc.id() == id)))
 }
 
 /// The rest, which is built beside the control plane: gateways, routes and endpoints.
