@@ -60,6 +60,7 @@ fn old_nodes_serve_on_when_new_ones_fail_and_the_old_file_undoes_the_attempt() {
 
     aws.file(&both("desiredCapacity: 1")).up();
     assert_no_outage(&aws.calls(), 2);
+    assert_eq!((aws.instance_ids(), aws.calls().count("InstanceLaunched")), (old, 0));
     assert_eq!((aws.ready_nodes().len(), aws.nodegroups().len()), (2, 1));
     assert_eq!(aws.scaling("batch")["MaxSize"], 1);
     aws.assert_converged();

@@ -44,6 +44,11 @@ impl Surge {
         Sizes { min: live.min, desired: self.desired.max(live.min), max: self.max.max(live.min) }
     }
 
+    /// The group's size, less that part of the surge whose instances never launched.
+    fn launched_size(self, live: &Scaling) -> i32 {
+        live.sizes().desired.min(count(live.staying()).max(self.undone(live.sizes()).desired))
+    }
+
     async fn record(self, pool: Pool<'_>) -> Result<()> {
         tags::write(&pool.run.aws, pool.name, &TagEdit::putting(key::SURGE, self)).await
     }
@@ -144,12 +149,16 @@ pub(super) async fn roll(
     if !live.suspends(REBALANCE) {
         Collection::Suspended.set(aws, pool.name, vec![REBALANCE.to_owned()], true).await?;
     }
-    repoint.await?;
-
     let resize = |desired: i32, max: i32| {
         let request = aws.autoscaling.update_auto_scaling_group().auto_scaling_group_name(pool.name);
         request.desired_capacity(desired).max_size(max).write(aws)
     };
+    // Once repointed, a surge that was failing can launch, and taking it back then could end a serving node.
+    if staleness.of(&live).is_empty() && surge.launched_size(&live) < desired {
+        resize(surge.launched_size(&live), max).await?;
+    }
+    repoint.await?;
+
     let mut is_surging = recorded.is_some();
     loop {
         let live = pool.describe().await?;
@@ -180,8 +189,7 @@ pub(super) async fn roll(
     let original = surge.undone(pool.describe().await?.sizes());
     pool.shrink_to(original.max).await?;
     let live = pool.describe().await?;
-    // A surge whose instances never launched is taken back.
-    let desired = live.sizes().desired.min(count(live.staying()).max(original.desired)).min(original.max);
+    let desired = surge.launched_size(&live).min(original.max);
     if (desired, original.max) != (live.sizes().desired, live.sizes().max) {
         resize(desired, original.max).await?;
     }
