@@ -64,6 +64,8 @@ fn live_view_fits_a_narrow_terminal_and_ctrl_c_says_what_is_in_flight() {
     assert!(last_stage.iter().all(|line| line.starts_with("  launch-nodes")), "a line overflowed: {lines:#?}");
     assert!(!shown.stdout.contains("\u{1b}[0m"), "NO_COLOR was set\n{shown}");
 
+    // A write that the interrupted run had sent can arrive late, but not behind a whole later command.
+    aws.eksup("list").ok().says(&["CREATING"]);
     aws.clear_calls();
     typing(&aws, "down --name demo", &[("type the cluster's name", "y\n")]).fails(&["nothing was deleted"]);
     aws.eksup("down --name demo").fails(&["no terminal", "--yes"]);
